@@ -1,0 +1,20 @@
+cmake_minimum_required(VERSION 3.24)
+project(cobnut VERSION 0.1.0 LANGUAGES CXX)
+
+option(COBNUT_TESTS "Build the Catch2 suite and the fuzz targets" OFF)
+option(COBNUT_BENCHMARKS "Build the kernel benchmarks" OFF)
+option(COBNUT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_subdirectory(cpp)
+if(COBNUT_TESTS)
+  add_subdirectory(tests/cpp)
+endif()
+if(COBNUT_BENCHMARKS)
+  find_package(benchmark REQUIRED)
+  add_executable(kernel_benchmarks tests/bench/kernels.cpp)
+  target_link_libraries(kernel_benchmarks PRIVATE cobnut benchmark::benchmark_main)
+endif()

@@ -1,0 +1,40 @@
+// The order in which a program evaluates a graph: which nodes are fused, and which share a loop.
+#pragma once
+
+#include <unordered_map>
+
+#include "graph/graph.hpp"
+
+namespace cobnut {
+
+/// Where a node's entries are found: slices and stopped gradients are views of another node.
+struct Operand {
+  int node = -1;
+  int offset = 0;
+  int size = 0;
+};
+
+/// One kernel, which computes one node or a fused pair or triple of them.
+struct Operation {
+  int node = -1;
+  int second_node = -1;  ///< The cosine, when it is computed with its sine.
+  Kernel kernel = nullptr;
+  std::vector<Operand> operands;
+  Streaming streaming;
+  int stage = 0;
+  int level = 0;  ///< Operations of equal stage, level and length form one loop.
+
+  [[nodiscard]] auto loop() const { return std::tuple(stage, level, streaming.length); }
+  [[nodiscard]] bool streams(int operand) const {
+    return streaming.length > 0 && ((streaming.inputs >> operand) & 1U) != 0;
+  }
+};
+
+struct Schedule {
+  std::vector<Operation> operations;
+  std::vector<Operand> outputs;
+};
+
+Schedule schedule(const std::vector<Exprs>& inputs_by_stage, const Exprs& outputs);
+
+}  // namespace cobnut

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "interferometry/imaging/pixel_image.hpp"
+#include "interferometry/likelihood/scene.hpp"
+#include "interferometry/orbits/orbit.hpp"
+
+namespace cobnut::interferometry {
+
+/// The statement kinds that interferometry adds to a `Model`.
+inline Extensions extensions() {
+  return {{"scene", add_scene},
+          {"image", add_image},
+          {"orbit", add_orbit},
+          {"positions", add_positions},
+          {"velocities", add_velocities}};
+}
+
+}  // namespace cobnut::interferometry

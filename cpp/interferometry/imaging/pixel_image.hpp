@@ -1,0 +1,40 @@
+#pragma once
+
+#include "interferometry/imaging/quadrants.hpp"
+#include "interferometry/sources/source.hpp"
+
+namespace cobnut::interferometry {
+
+inline constexpr int kLargestImage = 1024;
+
+/// Point-like pixels with brightness softmax(logBrightness) on their support. Row 0 is North and
+/// column 0 is East, before the image is turned by `rotation`.
+class PixelImage {
+ public:
+  explicit PixelImage(const Parameters& parameters);
+
+  [[nodiscard]] int side() const { return side_; }
+  [[nodiscard]] double pixel_scale() const { return pixel_scale_; }
+  [[nodiscard]] const Expr& rotation() const { return rotation_; }
+  /// 1 or 0 for each pixel.
+  [[nodiscard]] const Expr& support() const { return support_; }
+  /// It sums to 1.
+  [[nodiscard]] Expr brightness() const;
+  [[nodiscard]] Complex visibility(const Sampling& sampling) const;
+
+ private:
+  int side_;
+  double pixel_scale_;
+  Expr rotation_;
+  Expr support_;
+  Quadrants light_;  ///< Not yet normalised; overlapping entries hold their share.
+  Expr total_;
+};
+
+/// The offset in mas of row or column `index` towards North or East.
+inline double pixel_offset(int index, int side, double pixel_scale) { return ((side - 1) / 2.0 - index) * pixel_scale; }
+
+/// The statement kind "image": records an image's brightness, and adds its regularisers as log priors.
+void add_image(Builder& builder, const Value& statement);
+
+}  // namespace cobnut::interferometry

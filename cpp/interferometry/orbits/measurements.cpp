@@ -1,0 +1,63 @@
+#include "interferometry/orbits/measurements.hpp"
+
+#include <cmath>
+
+#include "math/constants.hpp"
+
+namespace cobnut::interferometry {
+namespace {
+
+/// One entry for each time, or one for all, each strictly between the limits.
+std::vector<double> column(const Value& table, const char* name, double low = -kInfinity, double high = kInfinity) {
+  const int size = length(table["mjd"].numbers());
+  std::vector<double> values = table[name].numbers();
+  if (length(values) == 1) values.resize(size, values[0]);
+  if (length(values) != size) refuse(name, " has ", length(values), " entries, but mjd has ", size);
+  for (int i = 0; i < size; ++i) {
+    if (values[i] > low && values[i] < high) continue;
+    refuse(name, "[", i, "] is ", values[i], "; it must be ", low == 0 ? "positive" : "finite",
+           high == 1 ? " and strictly between -1 and 1" : "");
+  }
+  return values;
+}
+
+}  // namespace
+
+Positions Positions::from(const Value& table) {
+  Positions result{.mjd = column(table, "mjd")};
+  const auto add = [&](double east_variance, double covariance, double north_variance) {
+    result.l11.push_back(std::sqrt(east_variance));
+    result.l21.push_back(covariance / result.l11.back());
+    result.l22.push_back(std::sqrt(north_variance - result.l21.back() * result.l21.back()));
+  };
+  const bool polar = static_cast<bool>(table["sep"]);
+  const std::vector<double> first = polar ? column(table, "sep", 0) : column(table, "dra");
+  const std::vector<double> second = column(table, polar ? "pa" : "ddec");
+  const std::vector<double> first_error = column(table, polar ? "dSep" : "dDra", 0);
+  const std::vector<double> second_error = column(table, polar ? "dPa" : "dDdec", 0);
+  const std::vector<double> correlation = table["corr"] ? column(table, "corr", -1, 1) : std::vector(first.size(), 0.0);
+  for (int i = 0; i < result.size(); ++i) {
+    // The errors lie along (s, c) and (c, −s): radial and tangential, or else East and North.
+    const double s = polar ? std::sin(second[i] * kDegree) : 1;
+    const double c = polar ? std::cos(second[i] * kDegree) : 0;
+    const double a = first_error[i];
+    const double b = polar ? first[i] * second_error[i] * kDegree : -second_error[i];
+    const double cross = correlation[i] * a * b;
+    result.dra.push_back(first[i] * s);
+    result.ddec.push_back(polar ? first[i] * c : second[i]);
+    add(a * a * s * s + b * b * c * c + 2 * cross * s * c, (a * a - b * b) * s * c + cross * (c * c - s * s),
+        a * a * c * c + b * b * s * s - 2 * cross * s * c);
+  }
+  return result;
+}
+
+Velocities Velocities::from(const Value& table) {
+  const auto labels = [&](const char* name) { return Value(column(table, name, -1, 1e3)).integers(); };
+  return {.mjd = column(table, "mjd"),
+          .rv = column(table, "rv"),
+          .error = column(table, "dRv", 0),
+          .star = labels("star"),
+          .instrument = labels("instrument")};
+}
+
+}  // namespace cobnut::interferometry

@@ -1,0 +1,25 @@
+// Mass matrices from draws x and their gradients g, by minimising the Fisher divergence: the inverse
+// mass S solves S Cov(g) S = Cov(x) (Seyboldt, Carlson & Carpenter, arXiv:2603.18845). On a Gaussian
+// target that is exact as soon as the draws span the space.
+#pragma once
+
+#include "metric/metric.hpp"
+
+namespace cobnut {
+
+/// Draws and gradients as columns, each row centred on its mean.
+struct Scatter {
+  Matrix positions;
+  Matrix gradients;
+};
+
+/// The first guess, from one gradient.
+MetricRef metric_from_gradient(const Vector& gradient);
+
+/// Null if the draws do not determine one, as when a chain has not moved.
+MetricRef estimate_metric(MassForm form, const Scatter& scatter);
+
+/// How badly a metric suits the draws, whatever its overall scale: 1 for a Gaussian that it whitens.
+double mismatch(const Metric& metric, const Scatter& scatter);
+
+}  // namespace cobnut

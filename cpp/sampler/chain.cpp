@@ -1,0 +1,81 @@
+// Compiled for speed.
+#include "sampler/chain.hpp"
+
+#include "metric/gauss_newton.hpp"
+#include "optimize/laplace.hpp"
+
+namespace cobnut {
+
+Chain::Chain(Target& target, const ChainOptions& options)
+    : target_(target),
+      options_(options),
+      random_(options.seed, options.index),
+      space_(target, identity_metric(target.dimension())),
+      transition_(space_, random_),
+      point_(space_.point_at(starting_point(target, options.init, random_))) {
+  const WarmupOptions& warmup = options.warmup;
+  if (warmup.fixed_metric && warmup.fixed_metric->dimension() != target.dimension()) {
+    refuse("the mass matrix has ", warmup.fixed_metric->dimension(), " coordinates, but the model has ",
+           target.dimension(), " (", listed(target.coordinate_names()), ")");
+  }
+  if (warmup.form == MassForm::kDense && target.dimension() > kMostDenseCoordinates) {
+    refuse("a dense mass matrix of ", target.dimension(), " coordinates is past the limit of ", kMostDenseCoordinates,
+           "; use 'lowRank'");
+  }
+  if (options.init_is_fit) search_ = mode_search(target, vector_of(position()));
+}
+
+MetricRef Chain::curvature_guess(const Vector& position) {
+  const Traits traits = target_.traits();
+  if (!traits.has_curvature || !traits.without_rows.empty()) return nullptr;
+  try {
+    return gauss_newton_mass(target_, position).metric;
+  } catch (const InputError&) {
+    return nullptr;  // It is singular, and the draws will have to tell.
+  }
+}
+
+void Chain::prepare() {
+  constexpr int kMostForAnyStart = 64;
+  const WarmupOptions& warmup = options_.warmup;
+  const bool at_mode = search_ && search_->status() == FitStatus::kConverged;
+  const bool wants_guess = !warmup.fixed_metric && !warmup.form && warmup.draws > 0;
+  MetricRef guess;
+  if (at_mode) {
+    const Laplace laplace{
+        .mode = search_->best().position,
+        .metric = warmup.fixed_metric ? warmup.fixed_metric : curvature_guess(search_->best().position)};
+    if (wants_guess) guess = laplace.metric;
+    // Chains that began at one point would agree for the wrong reason. A draw that lands far below
+    // the bulk, because the posterior is curved or the metric is wrong, is pulled back.
+    const double lowest = -search_->best().loss - target_.dimension() - 20;
+    Laplace spread = laplace;
+    if (!spread.metric) spread.metric = space_.metric();
+    Vector offset = spread.draw(random_) - laplace.mode;
+    for (int halving = 0; halving < 64; ++halving, offset /= 2) {
+      space_.release(point_);
+      point_ = space_.point_at(span_of(Vector(laplace.mode + offset)));
+      if (point_->log_density > lowest && vector_of(space_.view(point_->gradient)).allFinite()) break;
+    }
+  } else if (wants_guess && !options_.init.empty() && target_.dimension() <= kMostForAnyStart) {
+    guess = curvature_guess(vector_of(position()));
+  }
+  search_.reset();
+  warmup_ = std::make_unique<Warmup>(warmup, space_, random_, *point_, guess);
+}
+
+Chain::Event Chain::advance() {
+  if (!warmup_) [[unlikely]] {
+    if (!search_ || !search_->step()) prepare();
+    return Event::kPreparing;
+  }
+  if (!std::exchange(in_transition_, true)) transition_.begin(point_, warmup_->step_size(), options_.max_depth);
+  if (transition_.step()) return Event::kStep;
+  in_transition_ = false;
+  point_ = transition_.proposal();
+  if (warmup_->is_done()) return Event::kDraw;
+  warmup_->observe(transition_.stats(), *point_);
+  return Event::kWarmupDraw;
+}
+
+}  // namespace cobnut

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "optimize/optimizer.hpp"
+#include "sampler/warmup.hpp"
+
+namespace cobnut {
+
+struct ChainOptions {
+  Values init;
+  /// The chain then starts from a draw near the mode, with the curvature there as its first metric.
+  bool init_is_fit = false;
+  WarmupOptions warmup;
+  int max_depth = 10;
+  std::uint64_t seed = 0;
+  int index = 0;
+};
+
+/// A Markov chain that can pause between any two leapfrog steps. Its draws depend only on its
+/// options, however the work is sliced.
+class Chain {
+ public:
+  Chain(Target& target, const ChainOptions& options);
+  Chain(const Chain&) = delete;
+  Chain& operator=(const Chain&) = delete;
+
+  enum class Event : std::uint8_t { kPreparing, kStep, kWarmupDraw, kDraw };
+  /// About one gradient's work, or one iteration of the search for a mode.
+  Event advance();
+
+  [[nodiscard]] std::span<const double> position() const { return space_.view(point_->position); }
+  [[nodiscard]] const Transition<>& transition() const { return transition_; }
+  /// Null while the chain is preparing.
+  [[nodiscard]] const Warmup* warmup() const { return warmup_.get(); }
+  [[nodiscard]] const PhaseSpace& space() const { return space_; }
+
+ private:
+  void prepare();
+  [[nodiscard]] MetricRef curvature_guess(const Vector& position);
+
+  Target& target_;
+  ChainOptions options_;
+  Random random_;
+  PhaseSpace space_;
+  Transition<> transition_;
+  PhasePoint* point_;
+  std::unique_ptr<Optimizer> search_;
+  std::unique_ptr<Warmup> warmup_;
+  bool in_transition_ = false;
+};
+
+}  // namespace cobnut

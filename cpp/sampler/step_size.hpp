@@ -1,0 +1,41 @@
+// Step-size adaptation, from Hoffman & Gelman (2014): Algorithm 4 and section 3.2.1.
+#pragma once
+
+#include "sampler/phase_space.hpp"
+
+namespace cobnut {
+
+struct DualAveragingOptions {
+  std::optional<double> mu;  ///< What ln ε is shrunk towards at first; by default ln 10ε.
+  double gamma = 0.05;
+  double t0 = 10;
+  double kappa = 0.75;
+};
+
+class DualAveraging {
+ public:
+  DualAveraging(double step_size, const DualAveragingOptions& options);
+
+  /// Forgets the past and centres on 10 × `step_size`.
+  void restart(double step_size);
+  void update(double acceptance, double target);
+
+  [[nodiscard]] double current() const { return current_; }
+  /// The step to sample with; the starting one if there has been no update.
+  [[nodiscard]] double averaged() const { return averaged_; }
+  [[nodiscard]] int updates() const { return updates_; }
+
+ private:
+  DualAveragingOptions options_;
+  double mu_;
+  double current_;
+  double averaged_;
+  double shortfall_ = 0;
+  int updates_ = 0;
+};
+
+/// Doubles or halves a step until one leapfrog step from `point` is accepted about half the time.
+/// Refuses a density so flat that no step is too long.
+double reasonable_step_size(PhaseSpace& space, PhasePoint& point, Random& random, double step_size);
+
+}  // namespace cobnut

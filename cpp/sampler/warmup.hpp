@@ -1,0 +1,74 @@
+// Warm-up: when the metric is estimated, which form it takes, and when to back off.
+// The first 30% has windows of 10 draws, then come windows of 80 and growing, and the last 15% adapts
+// the step alone. Each estimate uses the last two windows.
+#pragma once
+
+#include <deque>
+
+#include "metric/estimate.hpp"
+#include "sampler/step_size.hpp"
+#include "sampler/transition.hpp"
+
+namespace cobnut {
+
+struct WarmupOptions {
+  int draws = 500;
+  double step_size = 0.01;
+  DualAveragingOptions averaging;
+  /// What is left unset is chosen, and changed if late warm-up diverges.
+  std::optional<double> target_acceptance;
+  std::optional<MassForm> form;
+  /// With this, only the step size adapts.
+  MetricRef fixed_metric;
+};
+
+/// A retreat to safer settings.
+struct BackOff {
+  int iteration = 0;
+  int divergences = 0;
+  double target_acceptance = 0;
+  MassForm form = MassForm::kDiagonal;
+};
+
+class Warmup {
+ public:
+  /// `guess`, which may be null, is used for as long as it suits the draws better than their own estimate.
+  Warmup(const WarmupOptions& options, PhaseSpace& space, Random& random, PhasePoint& start, MetricRef guess);
+
+  [[nodiscard]] bool is_done() const { return iteration_ >= options_.draws; }
+  [[nodiscard]] double step_size() const { return is_done() ? averaging_.averaged() : averaging_.current(); }
+  [[nodiscard]] double target_acceptance() const { return target_; }
+  [[nodiscard]] const std::vector<BackOff>& back_offs() const { return back_offs_; }
+  [[nodiscard]] bool keeps_guess() const { return guess_ != nullptr; }
+
+  /// Learns from a transition that ended at `point`.
+  void observe(const TransitionStats& stats, PhasePoint& point);
+
+ private:
+  struct Draw {
+    int iteration;
+    Vector position;
+    Vector gradient;
+  };
+
+  void end_window(PhasePoint& point);
+  void back_off();
+  [[nodiscard]] MetricRef choose_metric();
+  [[nodiscard]] Scatter scatter(int first, int end) const;
+
+  WarmupOptions options_;
+  PhaseSpace& space_;
+  Random& random_;
+  DualAveraging averaging_;
+  double target_;
+  MassForm form_;
+  MetricRef guess_;
+  std::vector<int> window_ends_;
+  int window_ = 0;
+  int iteration_ = 0;
+  int divergences_ = 0;
+  std::deque<Draw> draws_;
+  std::vector<BackOff> back_offs_;
+};
+
+}  // namespace cobnut

@@ -1,0 +1,40 @@
+// The C++ builds, each in its own folder under build/.
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { root, toolchain } from './toolchain.mjs';
+
+/**
+ * @param {'wasm' | 'sanitized' | 'native'} kind
+ * @returns {string} the build folder
+ */
+export function configure(kind) {
+  const { prefix, headers, emscripten, tool } = toolchain();
+  const native = { CMAKE_CXX_COMPILER: join(prefix, 'bin', 'clang++'), CMAKE_PREFIX_PATH: prefix };
+  const settings = {
+    wasm: {
+      CMAKE_TOOLCHAIN_FILE: join(emscripten, 'cmake/Modules/Platform/Emscripten.cmake'),
+      COBNUT_HEADERS: headers,
+      COBNUT_LINK_LEVEL: process.env.COBNUT_QUICK_LINK ? '-O1;--profiling-funcs' : '-O3',
+    },
+    sanitized: { ...native, COBNUT_SANITIZE: 'ON', COBNUT_TESTS: 'ON' },
+    native: { ...native, CMAKE_BUILD_TYPE: 'Release', COBNUT_BENCHMARKS: 'ON' },
+  }[kind];
+  const folder = join(root, 'build', kind);
+  const flags = Object.entries({ ...settings, CMAKE_CXX_COMPILER_LAUNCHER: 'ccache', CMAKE_MAKE_PROGRAM: join(prefix, 'bin', 'ninja') }).map(([k, v]) => `-D${k}=${v}`);
+  const record = join(folder, 'settings.txt');
+  if (!existsSync(record) || readFileSync(record, 'utf8') !== flags.join('\n')) {
+    tool('cmake', ['-S', root, '-B', folder, '-G', 'Ninja', '--log-level=WARNING', ...flags]);
+    writeFileSync(record, flags.join('\n'));
+  }
+  return folder;
+}
+
+/**
+ * @param {Parameters<typeof configure>[0]} kind
+ * @param {string[]} targets
+ */
+export function compile(kind, ...targets) {
+  const folder = configure(kind);
+  toolchain().tool('ninja', ['-C', folder, '--quiet', '-k', '0', ...targets]);
+  return folder;
+}

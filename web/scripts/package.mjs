@@ -1,0 +1,48 @@
+// Bundles the package into dist/. Nothing in it is loaded by URL: the binary and the worker are embedded as text.
+import { readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { deflateRawSync } from 'node:zlib';
+import { build } from 'esbuild';
+import { compile } from './cmake.mjs';
+import { root, run } from './toolchain.mjs';
+
+/**
+ * @param {string} folder of the WebAssembly build
+ * @param {Record<string, string>} texts
+ * @returns {import('esbuild').BuildOptions}
+ */
+function embedding(folder, texts) {
+  /** @type {import('esbuild').Plugin} */
+  const plugin = {
+    name: 'embedded',
+    setup(bundler) {
+      bundler.onResolve({ filter: /^embedded:/ }, ({ path }) =>
+        path === 'embedded:glue' ? { path: join(folder, 'core.mjs') } : { path, namespace: 'text' },
+      );
+      bundler.onLoad({ filter: /./, namespace: 'text' }, ({ path }) => ({ contents: texts[path] ?? '', loader: 'text' }));
+    },
+  };
+  // With no import.meta.url in the glue, users' bundlers do not look for a .wasm file.
+  return { absWorkingDir: root, bundle: true, target: 'es2022', plugins: [plugin], define: { 'import.meta.url': '""' }, logLevel: 'warning' };
+}
+
+export async function buildPackage() {
+  const folder = compile('wasm', 'core');
+  rmSync(join(root, 'dist'), { recursive: true, force: true });
+  await build({ ...embedding(folder, {}), entryPoints: ['web/src/workers/worker.ts'], outfile: 'dist/worker.js', format: 'iife', minify: true });
+  const texts = {
+    'embedded:worker': readFileSync(join(root, 'dist/worker.js'), 'utf8'),
+    // Deflated first, because base 64 hides the binary's patterns from a server's compression.
+    'embedded:binary': deflateRawSync(readFileSync(join(folder, 'core.wasm')), { level: 9 }).toString('base64'),
+  };
+  await build({
+    ...embedding(folder, texts),
+    entryPoints: { index: 'web/src/index.ts', interferometry: 'web/src/interferometry/index.ts', plot: 'web/src/plot/index.ts' },
+    external: ['@observablehq/plot'],
+    outdir: 'dist',
+    chunkNames: 'shared-[hash]',
+    format: 'esm',
+    splitting: true,
+  });
+  run('npx', ['tsc', '-p', 'web']);
+}

@@ -1,0 +1,94 @@
+import { Gunzip } from 'fflate';
+import { flatten, type Numbers } from '../core/arrays.js';
+import { InputError, refuse, show } from '../core/errors.js';
+import { anything, checked, either, flag, listOf, text, whole } from '../core/options.js';
+import { call } from '../core/wasm.js';
+import { adopt, arraysOf, type Described, type LoadReport, type OIArrays, type OIData } from './data.js';
+
+/** The contents of a file, gzipped or not. */
+export type Bytes = ArrayBuffer | ArrayBufferView;
+
+export interface ReadOptions {
+  /** Needed if the files hold several. A list is pooled as one star. */
+  target?: string | readonly string[];
+  /** By default every instrument, less any fringe tracker beside science data. */
+  insname?: string | readonly string[];
+  /** `[shortest, longest]` in metres, or a list of such ranges. */
+  wavelengths?: Numbers;
+  /** Averages this many neighbouring channels. */
+  bin?: number;
+  /** For instruments whose phases have the other sign. */
+  flipPhases?: boolean;
+}
+
+const MOST_BYTES = 512 * 2 ** 20;
+const tooLarge = (): never => refuse(`the files hold more than the limit of ${MOST_BYTES / 2 ** 20} MB, after decompression`);
+
+/** Decompresses in pieces, so that a file that expands without end is refused early. */
+function gunzip(bytes: Uint8Array, room: number): Uint8Array {
+  const PIECE = 2 ** 16;
+  const pieces: Uint8Array[] = [];
+  let size = 0;
+  const stream = new Gunzip((piece) => {
+    size += piece.length;
+    if (size > room) tooLarge();
+    pieces.push(piece);
+  });
+  try {
+    for (let at = 0; at < bytes.length; at += PIECE) stream.push(bytes.subarray(at, at + PIECE), at + PIECE >= bytes.length);
+  } catch (error) {
+    if (error instanceof InputError) throw error;
+    refuse(`a gzipped file is damaged or cut short: ${(error as Error).message}`);
+  }
+  const whole = new Uint8Array(size);
+  pieces.reduce((at, piece) => {
+    whole.set(piece, at);
+    return at + piece.length;
+  }, 0);
+  return whole;
+}
+
+function contents(owner: string, given: Bytes | readonly Bytes[]): Uint8Array[] {
+  const files: readonly unknown[] = Array.isArray(given) ? given : [given];
+  if (files.length === 0) refuse(`${owner} was given no files`);
+  let room = MOST_BYTES;
+  return files.map((file) => {
+    if (!ArrayBuffer.isView(file) && Object.prototype.toString.call(file) !== '[object ArrayBuffer]') {
+      refuse(`${owner} needs a file's bytes, as an ArrayBuffer or a Uint8Array, but got ${show(file)}`);
+    }
+    const raw = ArrayBuffer.isView(file) ? new Uint8Array(file.buffer, file.byteOffset, file.byteLength) : new Uint8Array(file as ArrayBuffer);
+    const bytes = raw[0] === 0x1f && raw[1] === 0x8b ? gunzip(raw, room) : raw;
+    room -= bytes.length;
+    return room < 0 ? tooLarge() : bytes;
+  });
+}
+
+/** Reads the V² and closure phases of OIFITS 1 or 2 files as one dataset. Its `report` says what was left out. */
+export function readOIFITS(bytes: Bytes | readonly Bytes[], options: ReadOptions = {}): OIData & { report: LoadReport } {
+  const names = either(text, listOf(text));
+  const rules = { target: names, insname: names, wavelengths: anything, bin: whole(1), flipPhases: flag };
+  const { target = [], insname = [], wavelengths = [], bin = 1, flipPhases } = checked('readOIFITS', options, rules);
+  const { data, report } = call<{ data: Described; report: LoadReport }>('readOIFITS', {
+    files: contents('readOIFITS', bytes),
+    targets: [target].flat(),
+    instruments: [insname].flat(),
+    wavelengths: flatten('readOIFITS: wavelengths', wavelengths).values,
+    bin,
+    flipPhases,
+  });
+  report.vis.kept = data.arrays.vis.length;
+  report.phi.kept = data.arrays.phi.length;
+  return adopt(data, report) as OIData & { report: LoadReport };
+}
+
+/** The names that `readOIFITS` can choose among. */
+export function inspectOIFITS(bytes: Bytes | readonly Bytes[]): { targets: string[]; instruments: string[] } {
+  return call('inspectOIFITS', contents('inspectOIFITS', bytes));
+}
+
+/** An OIFITS 1 file that reads back as the same data. */
+export function writeOIFITS(data: OIArrays & { report?: LoadReport }, options: { target?: string } = {}): Uint8Array<ArrayBuffer> {
+  const arrays = arraysOf('writeOIFITS', data);
+  const { target = data.report?.targets[0] ?? 'UNKNOWN' } = checked('writeOIFITS', options, { target: text });
+  return call('writeOIFITS', { data: arrays, target });
+}
