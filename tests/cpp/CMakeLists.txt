@@ -1,1 +1,5 @@
-
+find_package(Catch2 3 REQUIRED)
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *.cpp)
+add_executable(core_tests ${test_sources})
+target_include_directories(core_tests PRIVATE .)
+target_link_libraries(core_tests PRIVATE cobnut Catch2::Catch2WithMain)

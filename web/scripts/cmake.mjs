@@ -20,7 +20,11 @@ export function configure(kind) {
     native: { ...native, CMAKE_BUILD_TYPE: 'Release', COBNUT_BENCHMARKS: 'ON' },
   }[kind];
   const folder = join(root, 'build', kind);
-  const flags = Object.entries({ ...settings, CMAKE_CXX_COMPILER_LAUNCHER: 'ccache', CMAKE_MAKE_PROGRAM: join(prefix, 'bin', 'ninja') }).map(([k, v]) => `-D${k}=${v}`);
+  const flags = Object.entries({
+    ...settings,
+    CMAKE_CXX_COMPILER_LAUNCHER: 'ccache',
+    CMAKE_MAKE_PROGRAM: join(prefix, 'bin', 'ninja'),
+  }).map(([k, v]) => `-D${k}=${v}`);
   const record = join(folder, 'settings.txt');
   if (!existsSync(record) || readFileSync(record, 'utf8') !== flags.join('\n')) {
     tool('cmake', ['-S', root, '-B', folder, '-G', 'Ninja', '--log-level=WARNING', ...flags]);

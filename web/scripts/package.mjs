@@ -19,17 +19,33 @@ function embedding(folder, texts) {
       bundler.onResolve({ filter: /^embedded:/ }, ({ path }) =>
         path === 'embedded:glue' ? { path: join(folder, 'core.mjs') } : { path, namespace: 'text' },
       );
-      bundler.onLoad({ filter: /./, namespace: 'text' }, ({ path }) => ({ contents: texts[path] ?? '', loader: 'text' }));
+      bundler.onLoad({ filter: /./, namespace: 'text' }, ({ path }) => ({
+        contents: texts[path] ?? '',
+        loader: 'text',
+      }));
     },
   };
   // With no import.meta.url in the glue, users' bundlers do not look for a .wasm file.
-  return { absWorkingDir: root, bundle: true, target: 'es2022', plugins: [plugin], define: { 'import.meta.url': '""' }, logLevel: 'warning' };
+  return {
+    absWorkingDir: root,
+    bundle: true,
+    target: 'es2022',
+    plugins: [plugin],
+    define: { 'import.meta.url': '""' },
+    logLevel: 'warning',
+  };
 }
 
 export async function buildPackage() {
   const folder = compile('wasm', 'core');
   rmSync(join(root, 'dist'), { recursive: true, force: true });
-  await build({ ...embedding(folder, {}), entryPoints: ['web/src/workers/worker.ts'], outfile: 'dist/worker.js', format: 'iife', minify: true });
+  await build({
+    ...embedding(folder, {}),
+    entryPoints: ['web/src/workers/worker.ts'],
+    outfile: 'dist/worker.js',
+    format: 'iife',
+    minify: true,
+  });
   const texts = {
     'embedded:worker': readFileSync(join(root, 'dist/worker.js'), 'utf8'),
     // Deflated first, because base 64 hides the binary's patterns from a server's compression.
@@ -37,7 +53,11 @@ export async function buildPackage() {
   };
   await build({
     ...embedding(folder, texts),
-    entryPoints: { index: 'web/src/index.ts', interferometry: 'web/src/interferometry/index.ts', plot: 'web/src/plot/index.ts' },
+    entryPoints: {
+      index: 'web/src/index.ts',
+      interferometry: 'web/src/interferometry/index.ts',
+      plot: 'web/src/plot/index.ts',
+    },
     external: ['@observablehq/plot'],
     outdir: 'dist',
     chunkNames: 'shared-[hash]',

@@ -7,7 +7,8 @@ import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 export const root = fileURLToPath(new URL('../..', import.meta.url));
-const cache = process.env.COBNUT_CACHE ?? join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'cobnut');
+export const cache =
+  process.env.COBNUT_CACHE ?? join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'cobnut');
 
 const COMPILERS = [
   'emscripten=4.0.9',
@@ -63,7 +64,11 @@ export function toolchain() {
   // The prefix's other headers are native ones, which must not be on a WebAssembly compile line.
   const headers = join(prefix, 'header-only');
   mkdirSync(headers, { recursive: true });
-  for (const [name, folder] of Object.entries({ Eigen: 'eigen3/Eigen', unsupported: 'eigen3/unsupported', xsimd: 'xsimd' })) {
+  for (const [name, folder] of Object.entries({
+    Eigen: 'eigen3/Eigen',
+    unsupported: 'eigen3/unsupported',
+    xsimd: 'xsimd',
+  })) {
     if (!existsSync(join(headers, name))) symlinkSync(join(prefix, 'include', folder), join(headers, name));
   }
   const emscripten = join(prefix, 'lib', 'emscripten-4.0.9');

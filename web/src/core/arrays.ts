@@ -40,7 +40,9 @@ export function subscript(shape: readonly number[], index: number): string {
 
 /** "mu", "theta[0]", "theta[1]" and so on. */
 export function entryNames(sites: readonly Site[]): string[] {
-  return sites.flatMap(({ name, shape }) => Array.from({ length: sizeOf(shape) }, (_, i) => name + subscript(shape, i)));
+  return sites.flatMap(({ name, shape }) =>
+    Array.from({ length: sizeOf(shape) }, (_, i) => name + subscript(shape, i)),
+  );
 }
 
 /** A flat copy. Ragged arrays are refused, and so are entries that are missing or, by default, NaN. */

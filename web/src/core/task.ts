@@ -28,7 +28,8 @@ export interface Slice<Streamed, Result> {
 
 /** Runs a command to its end, or starts it if it is a task. */
 export function callJob<Result>({ command, model, args }: Job, owner: Core = core()): Result {
-  const target = model && ('density' in model ? { ...model, density: owner.guarded(model.density) } : owner.model(model));
+  const target =
+    model && ('density' in model ? { ...model, density: owner.guarded(model.density) } : owner.model(model));
   return owner.call(command, { ...args, model: target });
 }
 

@@ -47,13 +47,23 @@ interface Point {
 }
 
 const ADVICE = {
-  stalled: 'No step lowers the loss, although its slope is not zero: the density may have a kink or no maximum. Try another start.',
+  stalled:
+    'No step lowers the loss, although its slope is not zero: the density may have a kink or no maximum. Try another start.',
   maxSteps: 'The fit ran out of steps. Raise maxSteps, or start closer.',
 };
 
 /** Finds the largest density in the model's own parameters, starting from `init`. The search is local. */
 export async function fit(model: AnyModel, options: FitOptions = {}): Promise<Fit> {
-  const { init = {}, method, dtype, seed = 0, signal, workers, onProgress, ...limits } = checked('fit', options, {
+  const {
+    init = {},
+    method,
+    dtype,
+    seed = 0,
+    signal,
+    workers,
+    onProgress,
+    ...limits
+  } = checked('fit', options, {
     init: record,
     method: oneOf('auto', 'lm', 'lbfgs'),
     maxSteps: whole(0),
@@ -62,7 +72,12 @@ export async function fit(model: AnyModel, options: FitOptions = {}): Promise<Fi
     ...asyncRules,
   });
   const target = targetOf('fit', model, valuesOf(init), dtype);
-  const args = { init: flatValues('init', valuesOf(init)), method: method === 'auto' ? undefined : method, seed, ...limits };
+  const args = {
+    init: flatValues('init', valuesOf(init)),
+    method: method === 'auto' ? undefined : method,
+    seed,
+    ...limits,
+  };
   const { point, info, warnings } = await runJob<
     Pick<Fit, 'info' | 'warnings'> & { point: Point },
     Report & { steps: number; loss: number; point: Point }
@@ -72,7 +87,8 @@ export async function fit(model: AnyModel, options: FitOptions = {}): Promise<Fi
       signal,
       workers,
       estimate: () => milliseconds(target, 1000),
-      onReport: ({ steps, loss, point }, fraction) => onProgress?.({ fraction, steps, loss, values: unpack(point.sites, point.values) }),
+      onReport: ({ steps, loss, point }, fraction) =>
+        onProgress?.({ fraction, steps, loss, values: unpack(point.sites, point.values) }),
     },
   );
   if (info.status !== 'converged') warnings.push({ code: 'not-converged', message: ADVICE[info.status] });

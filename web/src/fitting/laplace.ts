@@ -15,7 +15,10 @@ function startingAt(owner: string, model: AnyModel, at: Fit | ValuesInput) {
 }
 
 /** The posterior covariance of the free sites' own values, by the delta method. */
-export function laplaceCov(model: AnyModel, fit: Fit | ValuesInput): { names: string[]; covariance: number[][]; warnings: Warning[] } {
+export function laplaceCov(
+  model: AnyModel,
+  fit: Fit | ValuesInput,
+): { names: string[]; covariance: number[][]; warnings: Warning[] } {
   const { target, values } = startingAt('laplaceCov', model, fit);
   const { covariance, warnings } = callJob<{ covariance: Float64Array; warnings: Warning[] }>({
     command: 'laplaceCov',
@@ -31,7 +34,11 @@ export interface DrawOptions extends AsyncOptions {
 }
 
 /** Draws that are Gaussian in the sampler's coordinates, and so keep to the priors' bounds; 1000 by default. */
-export async function laplaceSamples(model: AnyModel, fit: Fit | ValuesInput, options: DrawOptions = {}): Promise<Samples> {
+export async function laplaceSamples(
+  model: AnyModel,
+  fit: Fit | ValuesInput,
+  options: DrawOptions = {},
+): Promise<Samples> {
   const { nSamples = 1000, ...rest } = checked('laplaceSamples', options, { nSamples: whole(1), ...asyncRules });
   const { target, values } = startingAt('laplaceSamples', model, fit);
   requireRoom(nSamples, target.sites);
@@ -51,13 +58,22 @@ export interface Evidence {
 }
 
 /** The log marginal likelihood of the mode nearest a fit, from 4000 weighted draws by default. */
-export async function logEvidence(model: AnyModel, fit: Fit | ValuesInput, options: DrawOptions = {}): Promise<Evidence> {
+export async function logEvidence(
+  model: AnyModel,
+  fit: Fit | ValuesInput,
+  options: DrawOptions = {},
+): Promise<Evidence> {
   const settings = checked('logEvidence', options, { nSamples: whole(100, 1e7), ...asyncRules });
   const { nSamples = 4000, seed = randomSeed(), signal, workers, onProgress } = settings;
   const { target, values } = startingAt('logEvidence', model, fit);
   const evidence = await runJob<Omit<Evidence, 'seed'>>(
     { command: 'logEvidence', model: target.model, args: { values, nSamples, seed } },
-    { signal, workers, estimate: () => milliseconds(target, 3 * nSamples), onReport: (_, fraction) => onProgress?.({ fraction }) },
+    {
+      signal,
+      workers,
+      estimate: () => milliseconds(target, 3 * nSamples),
+      onReport: (_, fraction) => onProgress?.({ fraction }),
+    },
   );
   return { ...evidence, seed };
 }

@@ -67,7 +67,11 @@ export const inverseMassMatrix = (mass: Mass): number[] | number[][] => entries(
  * The mass matrix F = JᵀJ + diag(P), from the curvature of the likelihood and the priors. Plain values are
  * used as given. From a fit, it first moves to the mode of the density that the sampler sees.
  */
-export function gaussNewtonMass(model: AnyModel, at: Fit | ValuesInput, options: { form?: MassForm | 'auto' } = {}): GaussNewtonMass {
+export function gaussNewtonMass(
+  model: AnyModel,
+  at: Fit | ValuesInput,
+  options: { form?: MassForm | 'auto' } = {},
+): GaussNewtonMass {
   const { form } = checked('gaussNewtonMass', options, { form: oneOf('auto', 'diagonal', 'dense', 'lowRank') });
   const values = flatValues('gaussNewtonMass: the point', valuesOf(at));
   const { mass, ...rest } = callJob<{ mass: Mass } & Omit<GaussNewtonMass, keyof Mass>>({

@@ -19,7 +19,12 @@ export interface NRMOptions {
 
 /** The seven-hole mask of JWST's NIRISS: 21 V² and 35 closure phases. */
 export function nrmOIData(options: NRMOptions = {}): OIData {
-  const given = checked('nrmOIData', options, { wavelength: inMetres, rotation: finite, sigmaV2: positive, sigmaPhase: positive });
+  const given = checked('nrmOIData', options, {
+    wavelength: inMetres,
+    rotation: finite,
+    sigmaV2: positive,
+    sigmaPhase: positive,
+  });
   return adopt(call('nrmCoverage', { wavelength: 4.3e-6, rotation: 0, sigmaV2: 0.01, sigmaPhase: 0.5, ...given }));
 }
 
@@ -35,7 +40,13 @@ export interface AMIOptions extends Pick<NRMOptions, 'wavelength' | 'rotation'> 
 /** The same mask as a uv lattice, reduced to linear modes that ignore total flux and position. */
 export function amiOIData(options: AMIOptions = {}): OIData {
   const keep = number('above 0 and at most 1', (x) => x > 0 && x <= 1);
-  const given = checked('amiOIData', options, { wavelength: inMetres, rotation: finite, pitch: positive, sigma: positive, keep });
+  const given = checked('amiOIData', options, {
+    wavelength: inMetres,
+    rotation: finite,
+    pitch: positive,
+    sigma: positive,
+    keep,
+  });
   return adopt(call('amiCoverage', { wavelength: 4.3e-6, rotation: 0, pitch: 0.3, sigma: 1e-4, keep: 0.99, ...given }));
 }
 
@@ -58,14 +69,40 @@ export interface VLTIOptions {
 
 /** A long-baseline array as the Earth turns. */
 export function vltiOIData(options: VLTIOptions = {}): OIData {
-  const rules = { stations: anything, latitude, declination: latitude, hourAngles: anything, wavelengths: anything, nights: anything, sigmaV2: positive, sigmaPhase: positive };
+  const rules = {
+    stations: anything,
+    latitude,
+    declination: latitude,
+    hourAngles: anything,
+    wavelengths: anything,
+    nights: anything,
+    sigmaV2: positive,
+    sigmaPhase: positive,
+  };
   const {
-    stations = [[-9.925, -20.335], [14.887, 30.502], [44.915, 66.183], [103.306, 43.999]],
+    stations = [
+      [-9.925, -20.335],
+      [14.887, 30.502],
+      [44.915, 66.183],
+      [103.306, 43.999],
+    ],
     hourAngles = [-3, -1.5, 0, 1.5, 3],
     wavelengths = Array.from({ length: 11 }, (_, i) => (3 + i / 10) * 1e-6),
     nights = [],
     ...numbers
   } = checked('vltiOIData', options, rules);
-  const arrays = mapValues({ stations, hourAngles, wavelengths, nights }, (array, name) => flatten(`vltiOIData: ${name}`, array).values);
-  return adopt(call('arrayCoverage', { latitude: -24.6276, declination: -50, sigmaV2: 0.03, sigmaPhase: 1, ...numbers, ...arrays }));
+  const arrays = mapValues(
+    { stations, hourAngles, wavelengths, nights },
+    (array, name) => flatten(`vltiOIData: ${name}`, array).values,
+  );
+  return adopt(
+    call('arrayCoverage', {
+      latitude: -24.6276,
+      declination: -50,
+      sigmaV2: 0.03,
+      sigmaPhase: 1,
+      ...numbers,
+      ...arrays,
+    }),
+  );
 }

@@ -66,14 +66,34 @@ export class Described {
   ) {}
 }
 
-const ARRAYS = ['u', 'v', 'wavel', 'vis', 'dVis', 'phi', 'dPhi', 'triangles', 'bandwidth', 'mjd', 'frame', 'channel', 'stations', 'operator', 'values', 'errors'];
+const ARRAYS = [
+  'u',
+  'v',
+  'wavel',
+  'vis',
+  'dVis',
+  'phi',
+  'dPhi',
+  'triangles',
+  'bandwidth',
+  'mjd',
+  'frame',
+  'channel',
+  'stations',
+  'operator',
+  'values',
+  'errors',
+];
 // The derived members are accepted too, so that `new OIData({ ...data, dVis })` works.
 const rules = Object.fromEntries([...ARRAYS, 'nVis', 'nPhi', 'nIndependent', 'report'].map((name) => [name, anything]));
 
 /** @internal The flat arrays of an `OIData`, or of a clone of one. */
 export function arraysOf(owner: string, data: OIArrays): Record<string, Float64Array> {
-  if (!isRecord(data) || data.u === undefined) refuse(`${owner} needs interferometric data with u, v and wavel, but got ${show(data)}`);
-  const given = Object.entries(checked(owner, data, rules as Rules<OIArrays>)).filter(([name]) => ARRAYS.includes(name));
+  if (!isRecord(data) || data.u === undefined)
+    refuse(`${owner} needs interferometric data with u, v and wavel, but got ${show(data)}`);
+  const given = Object.entries(checked(owner, data, rules as Rules<OIArrays>)).filter(([name]) =>
+    ARRAYS.includes(name),
+  );
   return mapValues(Object.fromEntries(given), (array, name) =>
     array instanceof Float64Array ? array.slice() : flatten(`${owner}: ${name}`, array, { allowNaN: true }).values,
   );
@@ -85,7 +105,16 @@ function fromArrays(given: OIArrays): Described {
   const tally = (name: 'vis' | 'phi'): Tally => {
     const [total, kept] = [before[name]?.length ?? 0, arrays[name].length];
     const notFinite = before[name]?.filter((value) => !Number.isFinite(value)).length ?? 0;
-    return { total, kept, notFinite, badError: total - kept - notFinite, flagged: 0, badBaseline: 0, outsideWavelengths: 0, duplicated: 0 };
+    return {
+      total,
+      kept,
+      notFinite,
+      badError: total - kept - notFinite,
+      flagged: 0,
+      badBaseline: 0,
+      outsideWavelengths: 0,
+      duplicated: 0,
+    };
   };
   const [vis, phi] = [tally('vis'), tally('phi')];
   const message = `${vis.total - vis.kept} V² and ${phi.total - phi.kept} closure phases were left out, since they are not finite or have no positive error.`;
@@ -124,19 +153,26 @@ export class OIData {
   constructor(described: Described);
   constructor(given: OIArrays | Described) {
     const { arrays, nIndependent, report } = given instanceof Described ? given : fromArrays(given);
-    Object.assign(this, arrays, { triangles: rowsOf(arrays.triangles, 3), nVis: arrays.vis.length, nPhi: arrays.phi.length, nIndependent });
+    Object.assign(this, arrays, {
+      triangles: rowsOf(arrays.triangles, 3),
+      nVis: arrays.vis.length,
+      nPhi: arrays.phi.length,
+      nIndependent,
+    });
     if (arrays.stations) this.stations = rowsOf(arrays.stations, 2);
     if (report) this.report = report;
   }
 
   static fromModes(modes: ModeArrays): OIData {
-    if (!isRecord(modes) || modes.values === undefined) refuse('OIData.fromModes needs u, v, wavel, operator, values and errors');
+    if (!isRecord(modes) || modes.values === undefined)
+      refuse('OIData.fromModes needs u, v, wavel, operator, values and errors');
     return new OIData(modes);
   }
 }
 
 /** @internal */
-export const adopt = ({ arrays, nIndependent }: Described, report?: LoadReport): OIData => new OIData(new Described(arrays, nIndependent, report));
+export const adopt = ({ arrays, nIndependent }: Described, report?: LoadReport): OIData =>
+  new OIData(new Described(arrays, nIndependent, report));
 
 /** The data of each epoch, in order. Epochs are more than `gap` days apart; half a day by default. */
 export function splitByEpoch(data: OIArrays, options: { gap?: number } = {}): OIData[] {

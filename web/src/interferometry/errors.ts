@@ -1,6 +1,6 @@
 // How a dataset's errors are modelled.
 import { mapValues } from '../core/arrays.js';
-import { checked, either, flag, oneOf, record, type Rule, type Rules } from '../core/options.js';
+import { checked, either, flag, oneOf, type Rule, type Rules, record } from '../core/options.js';
 import { type Binder, type Parameter, parameter } from './parameters.js';
 
 /** An error becomes √((scale σ)² + added²). */
@@ -44,14 +44,26 @@ export const errorModelRules: Rules<ErrorModel> = {
   smearing: flag,
 };
 
-export function bindSection(binder: Binder, section: keyof typeof TERMS, path: string, given: object): Record<string, unknown> {
+export function bindSection(
+  binder: Binder,
+  section: keyof typeof TERMS,
+  path: string,
+  given: object,
+): Record<string, unknown> {
   const rules: Record<string, Rule> = Object.fromEntries(TERMS[section].map((name) => [name, parameter]));
   return binder.bindAll(`${path}.`, checked(`${binder.owner}: ${section}`, given, rules));
 }
 
 /** The members of a scene statement that describe its errors. */
-export function bindErrors(binder: Binder, prefix: string, { noise, gains, closureOffsets, likelihood, smearing }: ErrorModel): object {
-  const sections = mapValues({ noise, gains, closureOffsets }, (given, name) => given && bindSection(binder, name as keyof typeof TERMS, prefix + name, given));
+export function bindErrors(
+  binder: Binder,
+  prefix: string,
+  { noise, gains, closureOffsets, likelihood, smearing }: ErrorModel,
+): object {
+  const sections = mapValues(
+    { noise, gains, closureOffsets },
+    (given, name) => given && bindSection(binder, name as keyof typeof TERMS, prefix + name, given),
+  );
   const tails = typeof likelihood === 'object' && bindSection(binder, 'likelihood', `${prefix}likelihood`, likelihood);
   return { ...sections, ...tails, smearing };
 }

@@ -22,7 +22,8 @@ export interface ReadOptions {
 }
 
 const MOST_BYTES = 512 * 2 ** 20;
-const tooLarge = (): never => refuse(`the files hold more than the limit of ${MOST_BYTES / 2 ** 20} MB, after decompression`);
+const tooLarge = (): never =>
+  refuse(`the files hold more than the limit of ${MOST_BYTES / 2 ** 20} MB, after decompression`);
 
 /** Decompresses in pieces, so that a file that expands without end is refused early. */
 function gunzip(bytes: Uint8Array, room: number): Uint8Array {
@@ -35,7 +36,8 @@ function gunzip(bytes: Uint8Array, room: number): Uint8Array {
     pieces.push(piece);
   });
   try {
-    for (let at = 0; at < bytes.length; at += PIECE) stream.push(bytes.subarray(at, at + PIECE), at + PIECE >= bytes.length);
+    for (let at = 0; at < bytes.length; at += PIECE)
+      stream.push(bytes.subarray(at, at + PIECE), at + PIECE >= bytes.length);
   } catch (error) {
     if (error instanceof InputError) throw error;
     refuse(`a gzipped file is damaged or cut short: ${(error as Error).message}`);
@@ -56,7 +58,9 @@ function contents(owner: string, given: Bytes | readonly Bytes[]): Uint8Array[] 
     if (!ArrayBuffer.isView(file) && Object.prototype.toString.call(file) !== '[object ArrayBuffer]') {
       refuse(`${owner} needs a file's bytes, as an ArrayBuffer or a Uint8Array, but got ${show(file)}`);
     }
-    const raw = ArrayBuffer.isView(file) ? new Uint8Array(file.buffer, file.byteOffset, file.byteLength) : new Uint8Array(file as ArrayBuffer);
+    const raw = ArrayBuffer.isView(file)
+      ? new Uint8Array(file.buffer, file.byteOffset, file.byteLength)
+      : new Uint8Array(file as ArrayBuffer);
     const bytes = raw[0] === 0x1f && raw[1] === 0x8b ? gunzip(raw, room) : raw;
     room -= bytes.length;
     return room < 0 ? tooLarge() : bytes;
@@ -64,7 +68,10 @@ function contents(owner: string, given: Bytes | readonly Bytes[]): Uint8Array[] 
 }
 
 /** Reads the V² and closure phases of OIFITS 1 or 2 files as one dataset. Its `report` says what was left out. */
-export function readOIFITS(bytes: Bytes | readonly Bytes[], options: ReadOptions = {}): OIData & { report: LoadReport } {
+export function readOIFITS(
+  bytes: Bytes | readonly Bytes[],
+  options: ReadOptions = {},
+): OIData & { report: LoadReport } {
   const names = either(text, listOf(text));
   const rules = { target: names, insname: names, wavelengths: anything, bin: whole(1), flipPhases: flag };
   const { target = [], insname = [], wavelengths = [], bin = 1, flipPhases } = checked('readOIFITS', options, rules);
@@ -87,7 +94,10 @@ export function inspectOIFITS(bytes: Bytes | readonly Bytes[]): { targets: strin
 }
 
 /** An OIFITS 1 file that reads back as the same data. */
-export function writeOIFITS(data: OIArrays & { report?: LoadReport }, options: { target?: string } = {}): Uint8Array<ArrayBuffer> {
+export function writeOIFITS(
+  data: OIArrays & { report?: LoadReport },
+  options: { target?: string } = {},
+): Uint8Array<ArrayBuffer> {
   const arrays = arraysOf('writeOIFITS', data);
   const { target = data.report?.targets[0] ?? 'UNKNOWN' } = checked('writeOIFITS', options, { target: text });
   return call('writeOIFITS', { data: arrays, target });

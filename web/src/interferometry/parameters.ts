@@ -25,7 +25,9 @@ export class Binder {
   bind(path: string, given: unknown, options?: VariableOptions): unknown {
     if (given instanceof Parametric) return given.describe(this, `${path}.`);
     if (given instanceof Distribution) {
-      const model = this.model ?? refuse(`${this.owner} needs fixed numbers, but ${path} is a distribution; use sceneModel to fit it`);
+      const model =
+        this.model ??
+        refuse(`${this.owner} needs fixed numbers, but ${path} is a distribution; use sceneModel to fit it`);
       model.addVariable(path, given, options);
       return `\`${path}\``;
     }
@@ -45,7 +47,12 @@ export abstract class Parametric<Parameters extends object = object> {
   readonly type: string;
   readonly parameters: Readonly<Parameters>;
 
-  protected constructor(type: string, given: Parameters, required: Partial<Rules<Parameters>>, optional: Record<string, Rule> = {}) {
+  protected constructor(
+    type: string,
+    given: Parameters,
+    required: Partial<Rules<Parameters>>,
+    optional: Record<string, Rule> = {},
+  ) {
     const rules = { ...required, ...optional } as Rules<Parameters>;
     const parameters = checked(type, given, rules) as Record<string, unknown>;
     const missing = Object.keys(required).filter((name) => !(name in parameters));

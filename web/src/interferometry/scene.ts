@@ -30,25 +30,42 @@ const rules = {
  * A model of one source in one or more datasets, or of a list of sources that pairs with the datasets, whose
  * sites are then named like `scene[1].dra`.
  */
-export function sceneModel(source: Source | readonly Source[], data: OIArrays | readonly OIArrays[], options: SceneOptions = {}): Model {
+export function sceneModel(
+  source: Source | readonly Source[],
+  data: OIArrays | readonly OIArrays[],
+  options: SceneOptions = {},
+): Model {
   const { model: given, prefix = '', flatCoordinates, noise, ...errors } = checked('sceneModel', options, rules);
   check('sceneModel: the source', source, either(sourceRule, listOf(sourceRule)));
   const datasets = [data].flat().map((each) => arraysOf('sceneModel', each));
   if (datasets.length === 0) refuse('sceneModel was given no data');
   for (const [name, list] of Object.entries({ sources: source, 'noise settings': noise })) {
-    if (Array.isArray(list) && list.length !== datasets.length) refuse(`sceneModel has ${list.length} ${name} for ${datasets.length} datasets`);
+    if (Array.isArray(list) && list.length !== datasets.length)
+      refuse(`sceneModel has ${list.length} ${name} for ${datasets.length} datasets`);
   }
-  if (given && flatCoordinates !== undefined) refuse('sceneModel: flatCoordinates belongs to the model that is being added to');
+  if (given && flatCoordinates !== undefined)
+    refuse('sceneModel: flatCoordinates belongs to the model that is being added to');
   const model = given ? asModel('sceneModel', given) : new Model({ flatCoordinates });
   const binder = new Binder('sceneModel', model);
 
   return model.atomically(() => {
-    const sources = [source].flat().map((each, i) => each.describe(binder, Array.isArray(source) ? `${prefix}scene[${i}].` : prefix));
-    const noises = [noise ?? {}].flat().map((each, i) => bindSection(binder, 'noise', `${prefix}noise${Array.isArray(noise) ? `[${i}]` : ''}`, each));
+    const sources = [source]
+      .flat()
+      .map((each, i) => each.describe(binder, Array.isArray(source) ? `${prefix}scene[${i}].` : prefix));
+    const noises = [noise ?? {}]
+      .flat()
+      .map((each, i) => bindSection(binder, 'noise', `${prefix}noise${Array.isArray(noise) ? `[${i}]` : ''}`, each));
     const shared = bindErrors(binder, prefix, errors);
     datasets.forEach((arrays, i) => {
       const name = `${prefix}data${Array.isArray(data) ? `[${i}]` : ''}`;
-      model.add({ kind: 'scene', name, ...shared, source: sources[i] ?? sources[0], noise: noises[i] ?? noises[0], data: arrays });
+      model.add({
+        kind: 'scene',
+        name,
+        ...shared,
+        source: sources[i] ?? sources[0],
+        noise: noises[i] ?? noises[0],
+        data: arrays,
+      });
     });
   });
 }

@@ -37,9 +37,15 @@ export interface Placement {
 export abstract class Source<Parameters extends object = object> extends Parametric<Parameters> {}
 
 export const sourceRule = rule('a source, such as new PointSource()', (value) => value instanceof Source);
-export const fluxRule = either(parameter, rule('a spectrum', (value) => value instanceof PowerLaw || value instanceof BlackBody));
+export const fluxRule = either(
+  parameter,
+  rule('a spectrum', (value) => value instanceof PowerLaw || value instanceof BlackBody),
+);
 export const placementRules = { dra: parameter, ddec: parameter, flux: fluxRule };
-const parameterList = rule('an array of numbers, distributions or formulas', (value) => isArray(value) && Array.from(value).every(parameter.holds));
+const parameterList = rule(
+  'an array of numbers, distributions or formulas',
+  (value) => isArray(value) && Array.from(value).every(parameter.holds),
+);
 
 export class PointSource extends Source<Placement> {
   constructor(parameters: Placement = {}) {
@@ -76,7 +82,12 @@ export class GaussianDisk extends Source<Placement & { sigma: Parameter }> {
 /** `fwhm` is along the major axis, at `pa`, and `ratio` is minor over major. */
 export class EllipticalGaussian extends Source<Placement & { fwhm: Parameter; ratio?: Parameter; pa?: Parameter }> {
   constructor(parameters: EllipticalGaussian['parameters']) {
-    super('EllipticalGaussian', parameters, { fwhm: parameter }, { ratio: parameter, pa: parameter, ...placementRules });
+    super(
+      'EllipticalGaussian',
+      parameters,
+      { fwhm: parameter },
+      { ratio: parameter, pa: parameter, ...placementRules },
+    );
   }
 }
 
@@ -108,7 +119,10 @@ export interface BinaryParameters {
 
 const centred = rule(
   'a single shape with no flux or offset of its own',
-  (value) => value instanceof Source && !(value instanceof System) && Object.keys(placementRules).every((name) => !(name in value.parameters)),
+  (value) =>
+    value instanceof Source &&
+    !(value instanceof System) &&
+    Object.keys(placementRules).every((name) => !(name in value.parameters)),
 );
 export const starRules = { primary: centred, secondary: centred };
 
@@ -139,7 +153,10 @@ export class System extends Source<Placement> {
 
   /** @internal */
   override describe(binder: Binder, prefix: string): object {
-    const parts = Object.entries(this.parts).map(([name, part]) => ({ name, source: binder.bind(prefix + name, part) }));
+    const parts = Object.entries(this.parts).map(([name, part]) => ({
+      name,
+      source: binder.bind(prefix + name, part),
+    }));
     return { ...super.describe(binder, prefix), parts };
   }
 }

@@ -36,7 +36,8 @@ export function encodeNumbers(name: string, given: unknown): Encoded {
   return flat.shape.length === 0 ? flat.values[0] : flat.values;
 }
 
-const holdsFormula = (given: unknown): boolean => typeof given === 'string' || (Array.isArray(given) && given.some(holdsFormula));
+const holdsFormula = (given: unknown): boolean =>
+  typeof given === 'string' || (Array.isArray(given) && given.some(holdsFormula));
 
 export function encodeArgument(name: string, given: unknown): Encoded {
   if (typeof given === 'string') return given;
@@ -60,10 +61,14 @@ function restored(value: unknown, depth: number): unknown {
   if (depth > 200) refuse("the model's description is nested more than 200 deep");
   if (isArray(value)) {
     const entries = Array.from(value, (entry) => (typeof entry === 'number' ? entry : restored(entry, depth + 1)));
-    return entries.length > 0 && entries.every((entry) => typeof entry === 'number') ? new Float64Array(entries) : entries;
+    return entries.length > 0 && entries.every((entry) => typeof entry === 'number')
+      ? new Float64Array(entries)
+      : entries;
   }
   if (!isRecord(value)) return value;
-  return typeof value.$number === 'string' ? Number(value.$number) : mapValues(value, (member) => restored(member, depth + 1));
+  return typeof value.$number === 'string'
+    ? Number(value.$number)
+    : mapValues(value, (member) => restored(member, depth + 1));
 }
 
 export const isModelJSON = (value: unknown): value is ModelJSON => isRecord(value) && value.format === 'cobnut-model';

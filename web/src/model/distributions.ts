@@ -13,7 +13,10 @@ export class Distribution {
   }
 }
 
-export const distributionRule = rule('a distribution, such as new Normal(0, 1)', (value) => value instanceof Distribution);
+export const distributionRule = rule(
+  'a distribution, such as new Normal(0, 1)',
+  (value) => value instanceof Distribution,
+);
 
 /** An argument that may instead be given on another scale, as `{ logit }` or `{ log }`. */
 function onEitherScale(type: string, given: unknown, plain: string, other: string): Record<string, unknown> {
@@ -23,7 +26,9 @@ function onEitherScale(type: string, given: unknown, plain: string, other: strin
 function justOne(type: string, given: unknown, first: string, second: string): Record<string, unknown> {
   const names = isRecord(given) ? Object.keys(given) : [];
   if (names.length !== 1 || ![first, second].includes(names[0])) {
-    refuse(`${type} takes either { ${first} } or { ${second} }, but got ${isRecord(given) ? `{ ${names.join(', ')} }` : show(given)}`);
+    refuse(
+      `${type} takes either { ${first} } or { ${second} }, but got ${isRecord(given) ? `{ ${names.join(', ')} }` : show(given)}`,
+    );
   }
   return given as Record<string, unknown>;
 }
@@ -104,7 +109,7 @@ export class LogUniform extends Distribution {
 /** Improper. Bounds only restrict it. */
 export class Flat extends Distribution {
   constructor() {
-    super('Flat', {  });
+    super('Flat', {});
   }
 }
 

@@ -1,4 +1,12 @@
-import { flatValues, mapValues, type Numbers, type Site, unpack, type Values, type ValuesInput } from '../core/arrays.js';
+import {
+  flatValues,
+  mapValues,
+  type Numbers,
+  type Site,
+  unpack,
+  type Values,
+  type ValuesInput,
+} from '../core/arrays.js';
 import { refuse } from '../core/errors.js';
 import { anything, check, checked, flag, isRecord, positive, record, rule, text } from '../core/options.js';
 import { callJob } from '../core/task.js';
@@ -99,7 +107,9 @@ export class Model {
     const data = encodeData(changes);
     const unknown = Object.keys(data).find((name) => !Object.hasOwn(description.data, name));
     if (unknown !== undefined) {
-      refuse(`withData: the model has no data named '${unknown}'; it has ${Object.keys(description.data).join(', ') || 'none'}`);
+      refuse(
+        `withData: the model has no data named '${unknown}'; it has ${Object.keys(description.data).join(', ') || 'none'}`,
+      );
     }
     return Model.#of({ ...description, data: { ...description.data, ...data } });
   }
@@ -118,7 +128,9 @@ export class Model {
     const owner = `observation '${String(name)}'`;
     check(`${owner}: the likelihood`, distribution, distributionRule);
     const { lower, upper } = checked(owner, bounds, boundRules);
-    const encoded = mapValues({ values, lower, upper }, (given, option) => encodeOptional(`${owner}: ${option}`, given));
+    const encoded = mapValues({ values, lower, upper }, (given, option) =>
+      encodeOptional(`${owner}: ${option}`, given),
+    );
     return this.add({ kind: 'observation', name, distribution: distribution.description, ...encoded });
   }
 
@@ -134,7 +146,14 @@ export class Model {
     const rules = { length: anything, init: rule('a list', Array.isArray), step: text, record: flag };
     const { length, init = [], step, record } = checked(owner, options, rules);
     check(`${owner}: step`, step, text);
-    return this.add({ kind: 'recurrence', name, length: encodeArgument(`${owner}: length`, length), init: init.map(String), step, record });
+    return this.add({
+      kind: 'recurrence',
+      name,
+      length: encodeArgument(`${owner}: length`, length),
+      init: init.map(String),
+      step,
+      record,
+    });
   }
 
   /** Adds the sum of a formula to the log density. */
@@ -197,7 +216,12 @@ export class Model {
   }
 
   #define(kind: string, name: string, formula: Argument, settings: object = {}): this {
-    return this.add({ kind, name, formula: encodeArgument(`${kind} '${String(name)}': the formula`, formula), ...settings });
+    return this.add({
+      kind,
+      name,
+      formula: encodeArgument(`${kind} '${String(name)}': the formula`, formula),
+      ...settings,
+    });
   }
 
   #freeSites(): Site[] {

@@ -49,16 +49,21 @@ function plainSites(model: PlainModel, values: ValuesInput): Site[] {
 
 function plainDensity(model: PlainModel, sites: Site[]): Density {
   const numeric = (logProb: unknown, method: string): number =>
-    typeof logProb === 'number' ? logProb : refuse(`the model's ${method} must give a number as its log density, but gave ${show(logProb)}`);
+    typeof logProb === 'number'
+      ? logProb
+      : refuse(`the model's ${method} must give a number as its log density, but gave ${show(logProb)}`);
   return (memory, position, gradient) => {
     const values = unpack(sites, memory(), position);
     if (!model.logProbAndGradient) return numeric(model.logProb?.(values), 'logProb');
     const answer = model.logProbAndGradient(values);
     if (typeof answer?.logProb !== 'number') {
-      refuse(`the model's logProbAndGradient must return { logProb, gradients } with a number as logProb, but returned ${show(answer)}`);
+      refuse(
+        `the model's logProbAndGradient must return { logProb, gradients } with a number as logProb, but returned ${show(answer)}`,
+      );
     }
     // A point outside the support needs no gradient.
-    if (gradient !== 0 && answer.logProb > -Infinity) pack("the model's gradient", sites, answer.gradients, memory(), gradient);
+    if (gradient !== 0 && answer.logProb > -Infinity)
+      pack("the model's gradient", sites, answer.gradients, memory(), gradient);
     return answer.logProb;
   };
 }
@@ -74,7 +79,11 @@ export function targetOf(owner: string, given: AnyModel, values: ValuesInput = {
     refuse(`${owner} needs a Model, or an object with logProbAndGradient or logProb, but got ${show(given)}`);
   }
   const sites = plainSites(given, values);
-  return { model: { sites, density: plainDensity(given, sites), hasGradient: !!given.logProbAndGradient }, sites, plain: given };
+  return {
+    model: { sites, density: plainDensity(given, sites), hasGradient: !!given.logProbAndGradient },
+    sites,
+    plain: given,
+  };
 }
 
 function countEntries(value: unknown): number {

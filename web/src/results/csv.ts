@@ -25,7 +25,9 @@ function columnNames(sites: readonly Site[]): string[] {
     for (let copy = 2; taken.has(unique); copy++) unique = `${plain}_${copy}`;
     taken.add(unique);
     const indices = (entry: number) => subscript(shape, entry).match(/\d+/g) ?? [];
-    return Array.from({ length: sizeOf(shape) }, (_, entry) => [unique, ...indices(entry).map((i) => Number(i) + 1)].join('.'));
+    return Array.from({ length: sizeOf(shape) }, (_, entry) =>
+      [unique, ...indices(entry).map((i) => Number(i) + 1)].join('.'),
+    );
   });
 }
 

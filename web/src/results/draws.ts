@@ -62,10 +62,18 @@ export function drawsOf(owner: string, result: HasDraws): Draws {
   const count = Object.values(trace)[0]?.length ?? 0;
   const sites = Object.entries(trace).map(([name, column]): Site => {
     if (column?.length !== count || count % chains !== 0 || count === 0) {
-      refuse(`${owner}: '${name}' is ${show(column)}, but each site needs the same number of draws from each of ${chains} chains`);
+      refuse(
+        `${owner}: '${name}' is ${show(column)}, but each site needs the same number of draws from each of ${chains} chains`,
+      );
     }
     const [first] = column;
-    return known.find((site) => site.name === name) ?? { name, shape: typeof first === 'number' ? [] : [first.length], free: false };
+    return (
+      known.find((site) => site.name === name) ?? {
+        name,
+        shape: typeof first === 'number' ? [] : [first.length],
+        free: false,
+      }
+    );
   });
   return { trace, sites, chains, count };
 }

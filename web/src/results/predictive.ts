@@ -34,10 +34,21 @@ export async function collectSamples(
 }
 
 /** Draws of every site and every observation from the prior; 1000 by default. */
-export async function priorPredictive(model: AnyModel, options: AsyncOptions & { nSamples?: number } = {}): Promise<Samples> {
-  const { nSamples: count = 1000, ...rest } = checked('priorPredictive', options, { nSamples: whole(1), ...asyncRules });
+export async function priorPredictive(
+  model: AnyModel,
+  options: AsyncOptions & { nSamples?: number } = {},
+): Promise<Samples> {
+  const { nSamples: count = 1000, ...rest } = checked('priorPredictive', options, {
+    nSamples: whole(1),
+    ...asyncRules,
+  });
   const target = targetOf('priorPredictive', asModel('priorPredictive', model));
-  return collectSamples(target, { command: 'predictive', args: { fromPrior: true, count, draws: new Float64Array() } }, count, rest);
+  return collectSamples(
+    target,
+    { command: 'predictive', args: { fromPrior: true, count, draws: new Float64Array() } },
+    count,
+    rest,
+  );
 }
 
 function freeDraws(owner: string, model: AnyModel, result: HasDraws) {
@@ -48,7 +59,11 @@ function freeDraws(owner: string, model: AnyModel, result: HasDraws) {
 }
 
 /** A draw of every observation for each draw of a run. */
-export async function posteriorPredictive(model: AnyModel, run: HasDraws, options: AsyncOptions = {}): Promise<Samples> {
+export async function posteriorPredictive(
+  model: AnyModel,
+  run: HasDraws,
+  options: AsyncOptions = {},
+): Promise<Samples> {
   const settings = checked('posteriorPredictive', options, asyncRules);
   const { target, args } = freeDraws('posteriorPredictive', model, run);
   return collectSamples(target, { command: 'predictive', args }, args.count, settings);
@@ -82,7 +97,12 @@ export async function loo(model: AnyModel, run: HasDraws, options: AsyncOptions 
   const efficiency = rows.reduce((sum, { sd, mcse }) => sum + (sd / mcse) ** 2, 0) / widthOf(free) / draws.count || 1;
   const { sites, pointwise, khat, threshold, ...totals } = await runJob<LooResult>(
     { command: 'loo', model: target.model, args: { ...args, efficiency } },
-    { signal, workers, estimate: () => milliseconds(target, 10 * draws.count), onReport: (_, fraction) => onProgress?.({ fraction }) },
+    {
+      signal,
+      workers,
+      estimate: () => milliseconds(target, 10 * draws.count),
+      onReport: (_, fraction) => onProgress?.({ fraction }),
+    },
   );
   const names = entryNames(sites);
   const doubtful = names.filter((_, i) => !(khat[i] <= threshold));

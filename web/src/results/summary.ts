@@ -66,7 +66,8 @@ export type Chains = ArrayLike<number> | readonly ArrayLike<number>[];
 function diagnostic(given: HasDraws | Chains, field: 'essBulk' | 'essTail' | 'rhat'): number | Record<string, number> {
   if (!isArray(given)) return Object.fromEntries(summary(given as HasDraws).map((row) => [row.name, row[field]]));
   const { shape, values } = flatten('the draws', given);
-  if (shape.length > 2 || values.length === 0) refuse(`the draws must be a chain or a list of chains, but have shape (${shape})`);
+  if (shape.length > 2 || values.length === 0)
+    refuse(`the draws must be a chain or a list of chains, but have shape (${shape})`);
   return summariseBlock([''], values, [0], shape.length === 2 ? shape[0] : 1)[0][field];
 }
 

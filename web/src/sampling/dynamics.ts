@@ -45,6 +45,11 @@ export function isUTurn(ends: ValuesInput[]): boolean {
   const roles = ['positionMinus', 'positionPlus', 'momentumMinus', 'momentumPlus'];
   check(roles[2], ends[2], record);
   // Positions may hold derived sites too, so the names are those of a momentum.
-  const sites = Object.entries(ends[2]).map(([name, value]): Site => ({ name, shape: flatten(name, value, { allowNaN: true }).shape, free: true }));
-  return call('isUTurn', ends.map((values, i) => pack(roles[i], sites, values)));
+  const sites = Object.entries(ends[2]).map(
+    ([name, value]): Site => ({ name, shape: flatten(name, value, { allowNaN: true }).shape, free: true }),
+  );
+  return call(
+    'isUTurn',
+    ends.map((values, i) => pack(roles[i], sites, values)),
+  );
 }

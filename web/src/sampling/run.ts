@@ -123,14 +123,20 @@ export class RunBuilder {
       stepSize: sum(results.map(({ adaptation }) => adaptation.stepSize)) / results.length,
       chains: results.length,
       stats,
-      ebfmi: results.map((_, chain) => call('bfmi', new Float64Array(stats.energy.slice(chain * nSamples, (chain + 1) * nSamples)))),
+      ebfmi: results.map((_, chain) =>
+        call('bfmi', new Float64Array(stats.energy.slice(chain * nSamples, (chain + 1) * nSamples))),
+      ),
       nGradients: total('nGradients'),
       nDivergent: total('nDivergent'),
       adaptation: results.map((result) => result.adaptation),
       seed,
       warnings: [],
     };
-    run.warnings = yield* runWarnings(run, { transitions: results.length * nSamples * thin, saturated: total('nSaturated'), maxTreeDepth });
+    run.warnings = yield* runWarnings(run, {
+      transitions: results.length * nSamples * thin,
+      saturated: total('nSaturated'),
+      maxTreeDepth,
+    });
     const derived = this.#target.plain?.computeDeterministics?.(run.trace);
     if (isRecord(derived)) Object.assign(run.trace, derived);
     return run;
@@ -139,7 +145,10 @@ export class RunBuilder {
   #moments(results: ChainResult[]): Run['moments'] {
     const others = this.#target.sites.filter((site) => !this.#kept.includes(site));
     if (others.length === 0) return {};
-    const { mean, sd } = call<{ mean: Float64Array; sd: Float64Array }>('mergeMoments', results.map((result) => result.moments));
+    const { mean, sd } = call<{ mean: Float64Array; sd: Float64Array }>(
+      'mergeMoments',
+      results.map((result) => result.moments),
+    );
     const deviations = unpack(others, sd);
     return mapValues(unpack(others, mean), (value, name) => ({ mean: value, sd: deviations[name] }));
   }

@@ -33,7 +33,16 @@ const rules = {
 
 /** Samples the posterior with NUTS, running the chains side by side. */
 export async function sample(model: AnyModel, options: SampleOptions = {}): Promise<Run> {
-  const { init = {}, chains: asked, onDraws, dtype, signal, workers, onProgress, ...given } = checked('sample', options, rules);
+  const {
+    init = {},
+    chains: asked,
+    onDraws,
+    dtype,
+    signal,
+    workers,
+    onProgress,
+    ...given
+  } = checked('sample', options, rules);
   const starts: (ValuesInput | Fit)[] = Array.isArray(init) ? init : Array(asked ?? 4).fill(init);
   if (starts.length === 0 || starts.length !== (asked ?? starts.length)) {
     refuse(`sample: init has ${starts.length} entries, but needs one for each of ${asked ?? 'the'} chains`);

@@ -37,9 +37,22 @@ export const tuningRules: Rules<Tuning> = {
 
 export const lengthRules: Rules<Lengths> = { nSamples: whole(1, 1e8), nWarmup: whole(0, 1e8), thin: whole(1, 1e6) };
 
-export const DEFAULTS = { stepSize: 0.01, maxTreeDepth: 10, mass: 'auto' as MassOption, nSamples: 1000, nWarmup: 500, thin: 1 };
+export const DEFAULTS = {
+  stepSize: 0.01,
+  maxTreeDepth: 10,
+  mass: 'auto' as MassOption,
+  nSamples: 1000,
+  nWarmup: 500,
+  thin: 1,
+};
 
-export function chainJob(command: string, { model }: Target, init: ValuesInput | Fit, chain: number, settings: object): Job {
+export function chainJob(
+  command: string,
+  { model }: Target,
+  init: ValuesInput | Fit,
+  chain: number,
+  settings: object,
+): Job {
   const start = { init: flatValues('the starting point', valuesOf(init)), initIsFit: isFit(init) };
   return { command, model, args: { ...DEFAULTS, ...settings, ...start, chain } };
 }

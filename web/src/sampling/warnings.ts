@@ -28,9 +28,17 @@ function stuckChains({ chains, nSamples, stats, trace, sites }: Run): number[] {
 }
 
 /** The rows that fail a test, the worst first, as "name (value)". */
-function failing(rows: SummaryRow[], badness: (row: SummaryRow) => number, limit: number, format: (badness: number) => string): string {
+function failing(
+  rows: SummaryRow[],
+  badness: (row: SummaryRow) => number,
+  limit: number,
+  format: (badness: number) => string,
+): string {
   const bad = rows.filter((row) => badness(row) > limit).sort((a, b) => badness(b) - badness(a));
-  return listed(bad.map((row) => `${row.name} (${format(badness(row))})`), 4);
+  return listed(
+    bad.map((row) => `${row.name} (${format(badness(row))})`),
+    4,
+  );
 }
 
 export function* runWarnings(run: Run, { transitions, saturated, maxTreeDepth }: Counts): Generator<void, Warning[]> {
@@ -41,31 +49,59 @@ export function* runWarnings(run: Run, { transitions, saturated, maxTreeDepth }:
   if (nDivergent > 0) {
     const isCareful = run.adaptation.some((chain) => chain.targetAcceptance >= 0.95);
     const remedy = 'reparameterise: write a hierarchy non-centred, and give bounds as lower and upper.';
-    warn('divergences', `${nDivergent} of ${transitions} transitions diverged, so the draws may miss part of the posterior. ${isCareful ? 'A small step did not cure it, so' : 'Raise targetAcceptance to 0.95 or more, or'} ${remedy}`);
+    warn(
+      'divergences',
+      `${nDivergent} of ${transitions} transitions diverged, so the draws may miss part of the posterior. ${isCareful ? 'A small step did not cure it, so' : 'Raise targetAcceptance to 0.95 or more, or'} ${remedy}`,
+    );
   }
   if (saturated > transitions / 100) {
-    warn('max-tree-depth', `${saturated} of ${transitions} transitions stopped at maxTreeDepth ${maxTreeDepth}, which is slow but not wrong. Use a better mass matrix or a longer warm-up, or raise maxTreeDepth.`);
+    warn(
+      'max-tree-depth',
+      `${saturated} of ${transitions} transitions stopped at maxTreeDepth ${maxTreeDepth}, which is slow but not wrong. Use a better mass matrix or a longer warm-up, or raise maxTreeDepth.`,
+    );
   }
   const stuck = stuckChains(run);
   if (stuck.length > 0) {
-    warn('stuck-chain', `Chain ${listed(stuck.map(String))} stopped moving for many draws. Start elsewhere, lengthen the warm-up, or raise targetAcceptance.`);
+    warn(
+      'stuck-chain',
+      `Chain ${listed(stuck.map(String))} stopped moving for many draws. Start elsewhere, lengthen the warm-up, or raise targetAcceptance.`,
+    );
   }
   const lowest = Math.min(...run.ebfmi);
   if (lowest < LOWEST_EBFMI && nSamples >= 50) {
-    warn('low-ebfmi', `E-BFMI is ${lowest.toFixed(2)}, below ${LOWEST_EBFMI}, so the tails are explored slowly. Reparameterise funnels and heavy tails.`);
+    warn(
+      'low-ebfmi',
+      `E-BFMI is ${lowest.toFixed(2)}, below ${LOWEST_EBFMI}, so the tails are explored slowly. Reparameterise funnels and heavy tails.`,
+    );
   }
 
   // Derived sites may be constant or discrete, so they are judged only if no free site was kept.
   const free = run.sites.filter((site) => site.free);
   const rows = yield* summarise({ ...run, count: chains * nSamples }, free.length > 0 ? free : run.sites);
-  const unmixed = failing(rows, (row) => row.rhat, HIGHEST_RHAT, (value) => value.toFixed(3));
+  const unmixed = failing(
+    rows,
+    (row) => row.rhat,
+    HIGHEST_RHAT,
+    (value) => value.toFixed(3),
+  );
   if (unmixed) {
-    warn('high-rhat', `R-hat is above ${HIGHEST_RHAT} for ${unmixed}: the chains do not yet agree. Take more draws and a longer warm-up; if it stays high, look for several modes.`);
+    warn(
+      'high-rhat',
+      `R-hat is above ${HIGHEST_RHAT} for ${unmixed}: the chains do not yet agree. Take more draws and a longer warm-up; if it stays high, look for several modes.`,
+    );
   }
   const needed = LOWEST_ESS_PER_CHAIN * chains;
-  const scarce = failing(rows, (row) => -(Math.min(row.essBulk, row.essTail) || 0), -needed, (value) => (-value).toFixed(0));
+  const scarce = failing(
+    rows,
+    (row) => -(Math.min(row.essBulk, row.essTail) || 0),
+    -needed,
+    (value) => (-value).toFixed(0),
+  );
   if (scarce) {
-    warn('low-ess', `The effective sample size is below ${needed} for ${scarce}, so estimates and their errors are rough. Take more draws.`);
+    warn(
+      'low-ess',
+      `The effective sample size is below ${needed} for ${scarce}, so estimates and their errors are rough. Take more draws.`,
+    );
   }
   return warnings;
 }

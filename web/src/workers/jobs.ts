@@ -78,6 +78,9 @@ export async function runJobs<Result, Streamed extends Report = Report>(
   }
 }
 
-export async function runJob<Result, Streamed extends Report = Report>(job: Job, driver: Driver<Streamed>): Promise<Result> {
+export async function runJob<Result, Streamed extends Report = Report>(
+  job: Job,
+  driver: Driver<Streamed>,
+): Promise<Result> {
   return (await runJobs<Result, Streamed>([job], driver))[0];
 }

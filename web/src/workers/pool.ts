@@ -24,7 +24,11 @@ export function useWorkers(create: () => WorkerLike = embeddedWorker): void {
 }
 
 export function cores(): number {
-  return globalThis.process?.getBuiltinModule?.('os').availableParallelism() ?? globalThis.navigator?.hardwareConcurrency ?? 2;
+  return (
+    globalThis.process?.getBuiltinModule?.('os').availableParallelism() ??
+    globalThis.navigator?.hardwareConcurrency ??
+    2
+  );
 }
 
 function wake(thread: Thread): Thread {
@@ -80,7 +84,9 @@ export async function runInPool<Streamed, Result>(
   try {
     thread = await acquire(signal);
     signal.throwIfAborted();
-    return await (thread ? thread.request<Result>(job, onReport, signal) : runSliced<Streamed, Result>(job, onReport, signal));
+    return await (thread
+      ? thread.request<Result>(job, onReport, signal)
+      : runSliced<Streamed, Result>(job, onReport, signal));
   } finally {
     if (thread?.alive) rest(thread);
     busy--;

@@ -19,7 +19,10 @@ port.addEventListener('message', ({ data }) => {
       core();
       port.postMessage({ kind: 'result', value: undefined });
     } else {
-      port.postMessage({ kind: 'result', value: runBlocking(data, (value) => port.postMessage({ kind: 'report', value })) });
+      port.postMessage({
+        kind: 'result',
+        value: runBlocking(data, (value) => port.postMessage({ kind: 'report', value })),
+      });
     }
   } catch (error) {
     port.postMessage({ kind: error instanceof InputError ? 'refusal' : 'fault', value: (error as Error).message });
