@@ -30,6 +30,16 @@ endif()
 add_library(bindings OBJECT EXCLUDE_FROM_ALL ${binding_sources})
 set_source_files_properties(bindings/embind.cpp PROPERTIES HEADER_FILE_ONLY ON)
 target_link_libraries(bindings PRIVATE cobnut)
+set_target_properties(bindings PROPERTIES UNITY_BUILD_UNIQUE_ID kUnitFile)
+target_compile_definitions(bindings PRIVATE $<$<BOOL:${CMAKE_UNITY_BUILD}>:kCommands=kUnitFile>)
+
+# Parsing Eigen takes longer than compiling most files, so a unity build makes one unit of each folder.
+set_target_properties(cobnut bindings PROPERTIES UNITY_BUILD_MODE GROUP)
+foreach(source ${sources} ${binding_sources})
+  cmake_path(GET source PARENT_PATH folder)
+  cmake_path(GET folder FILENAME group)
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+endforeach()
 
 install(TARGETS cobnut EXPORT targets)
 install(DIRECTORY ./ DESTINATION include/cobnut FILES_MATCHING PATTERN "*.hpp" PATTERN bindings EXCLUDE)

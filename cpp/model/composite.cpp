@@ -155,7 +155,7 @@ Distribution mixture(Arguments& a) {
   return result;
 }
 
-constexpr std::array kFamilies{
+constexpr std::array kComposite{
     Family{"MultivariateNormal", multivariate_normal},
     Family{"Dirichlet", dirichlet},
     Family{"LKJCholesky", lkj_cholesky},
@@ -164,7 +164,7 @@ constexpr std::array kFamilies{
 
 }  // namespace
 
-std::span<const Family> composite_families() { return kFamilies; }
+std::span<const Family> composite_families() { return kComposite; }
 
 // The information about α is diag ψ′(α) − ψ′(Σα) 11ᵀ, whose square root has the same form.
 Rows dirichlet_rows(const Expr& concentration, const Expr& log_x) {

@@ -224,7 +224,7 @@ Distribution location_scale(Arguments& a) {
   return Family(mu, a.scale("sigma"));
 }
 
-constexpr std::array kFamilies{
+constexpr std::array kContinuous{
     Family{"Normal", location_scale<normal>},
     Family{"Cauchy", location_scale<cauchy>},
     Family{"HalfNormal", [](Arguments& a) { return folded(normal, a.scale("sigma"), 2); }},
@@ -251,7 +251,7 @@ constexpr std::array kFamilies{
 
 }  // namespace
 
-std::span<const Family> continuous_families() { return kFamilies; }
+std::span<const Family> continuous_families() { return kContinuous; }
 
 Expr log_beta(const Expr& a, const Expr& b) { return lgamma(a) + lgamma(b) - lgamma(a + b); }
 

@@ -100,7 +100,7 @@ Distribution categorical(Arguments& a) {
           .draw = [=](Noise& noise, const Shape& shape) { return noise.category(p, shape); }};
 }
 
-constexpr std::array kFamilies{
+constexpr std::array kDiscrete{
     Family{"Bernoulli", [](Arguments& a) { return binomial(a, a.scope().graph().constant(1)); }},
     Family{"Binomial", binomial_with_trials},
     Family{"Poisson", poisson},
@@ -110,6 +110,6 @@ constexpr std::array kFamilies{
 
 }  // namespace
 
-std::span<const Family> discrete_families() { return kFamilies; }
+std::span<const Family> discrete_families() { return kDiscrete; }
 
 }  // namespace cobnut

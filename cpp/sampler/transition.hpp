@@ -1,6 +1,8 @@
 // One NUTS transition, a leapfrog step at a time. It knows nothing of warm-up.
 #pragma once
 
+#include <utility>
+
 #include "sampler/tree.hpp"
 
 namespace cobnut {
