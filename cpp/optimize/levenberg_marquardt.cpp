@@ -1,6 +1,8 @@
 // Levenberg–Marquardt with the true gradient and the Fisher matrix, which is Fisher scoring with
 // damping and so serves for losses that are not sums of squares. The damping follows Nielsen (1999).
 #include <algorithm>
+#include <cmath>
+#include <utility>
 
 #include "math/constants.hpp"
 #include "metric/fisher.hpp"

@@ -3,6 +3,7 @@
 #include "interferometry/imaging/fourier.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "graph/ops.hpp"
 #include "interferometry/imaging/gridding.hpp"

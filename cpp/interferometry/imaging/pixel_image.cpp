@@ -1,9 +1,11 @@
 #include "interferometry/imaging/pixel_image.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "graph/ops.hpp"
 #include "interferometry/imaging/fourier.hpp"
+#include "interferometry/imaging/smearing.hpp"
 #include "model/builtins.hpp"
 
 namespace cobnut::interferometry {
@@ -111,10 +113,12 @@ PixelImage::PixelImage(const Parameters& parameters)
 
 Expr PixelImage::brightness() const { return joined(light_, side_) / total_; }
 
-Complex PixelImage::visibility(const Sampling& sampling) const {
-  return 1 / total_ *
-         fourier_transform(light_, side_, pixel_scale_, rotated(sampling.frequency, -rotation_),
-                           sampling.single_precision);
+Complex PixelImage::visibility(const Sampling& sampling, const Expr& drift) const {
+  const auto transform = [&](const SkyVector& frequency) {
+    return fourier_transform(light_, side_, pixel_scale_, rotated(frequency, -rotation_), sampling.single_precision);
+  };
+  const double corner = std::numbers::sqrt2 * pixel_offset(0, side_, pixel_scale_);
+  return 1 / total_ * smeared(transform, corner, sampling, drift ? drift : total_.number(0));
 }
 
 }  // namespace cobnut::interferometry

@@ -20,7 +20,8 @@ class PixelImage {
   [[nodiscard]] const Expr& support() const { return support_; }
   /// It sums to 1.
   [[nodiscard]] Expr brightness() const;
-  [[nodiscard]] Complex visibility(const Sampling& sampling) const;
+  /// About its own centre, and smeared pixel by pixel; `drift` is as in `smeared`.
+  [[nodiscard]] Complex visibility(const Sampling& sampling, const Expr& drift = {}) const;
 
  private:
   int side_;

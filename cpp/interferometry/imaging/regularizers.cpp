@@ -78,6 +78,23 @@ Penalty penalty_of(const Parameters& parameters, const Parameters& source, const
   return least_squares({scale * dx, scale * dy});
 }
 
+/// The curvature in the latents grows with σ and ℓ, so one matrix cannot serve for all their values.
+void check_hyperparameters(Builder& builder, const std::string& name, const Value& field) {
+  if (field.kind() != Value::Kind::kObject || !field["type"]) return;
+  const auto is_free = [&](const char* member) {
+    return field[member] && !builder.scope().evaluate(field[member]).is_constant();
+  };
+  if (!is_free("sigma") && !is_free("length")) return;
+  const Warning warning{
+      "free-hyperparameters",
+      text("The field behind '", name, "' has a free sigma or length. A fit overestimates sigma, and the curvature ",
+           "changes with both, so a Gauss–Newton mass or a Laplace approximation holds only at this point. Fix them, ",
+           "as fitImage does by evidence, or sample with mass 'auto'.")};
+  const Check check{.value = builder.graph().constant(1), .warning = [=](double) { return warning; }, .pool = name};
+  builder.pending().factors.push_back(
+      {.name = name, .rows = [] { return Exprs{}; }, .checks = [=] { return std::vector{check}; }});
+}
+
 }  // namespace
 
 void add_image(Builder& builder, const Value& statement) {
@@ -85,6 +102,7 @@ void add_image(Builder& builder, const Value& statement) {
   const PixelImage image(source);
   const std::string& name = statement["name"].string();
   builder.record(name, image.brightness());
+  check_hyperparameters(builder, name, source.raw("logBrightness"));
   for (const Value& description : statement["regularizers"].list()) {
     const Penalty penalty = penalty_of(Parameters(builder, description), source, image);
     builder.pending().factors.push_back(

@@ -5,12 +5,15 @@ import { Model } from '../model/model.js';
 import { asModel } from '../model/target.js';
 import { arraysOf, type OIArrays } from './data.js';
 import { bindErrors, bindSection, type ErrorModel, errorModelRules, type Noise } from './errors.js';
+import { addImages, type Regularizer, regularizersRule } from './image/regularizers.js';
 import { Binder } from './parameters.js';
 import { type Source, sourceRule } from './sources.js';
 
 export interface SceneOptions extends Omit<ErrorModel, 'noise'> {
   /** One for all datasets, with sites like `noise.vis_scale`, or one for each, with sites like `noise[1].phi_scale`. */
   noise?: Noise | readonly Noise[];
+  /** Penalties on images with free pixels. */
+  regularizers?: readonly Regularizer[];
   /** A model to add to, and what to put before the names of its new sites. */
   model?: Model | ModelJSON;
   prefix?: string;
@@ -21,6 +24,7 @@ export interface SceneOptions extends Omit<ErrorModel, 'noise'> {
 const rules = {
   ...errorModelRules,
   noise: either(record, listOf(record)),
+  regularizers: regularizersRule,
   model: rule('a Model', (value) => value instanceof Model || isModelJSON(value)),
   prefix: text,
   flatCoordinates: flag,
@@ -35,7 +39,14 @@ export function sceneModel(
   data: OIArrays | readonly OIArrays[],
   options: SceneOptions = {},
 ): Model {
-  const { model: given, prefix = '', flatCoordinates, noise, ...errors } = checked('sceneModel', options, rules);
+  const {
+    model: given,
+    prefix = '',
+    flatCoordinates,
+    noise,
+    regularizers = [],
+    ...errors
+  } = checked('sceneModel', options, rules);
   check('sceneModel: the source', source, either(sourceRule, listOf(sourceRule)));
   const datasets = [data].flat().map((each) => arraysOf('sceneModel', each));
   if (datasets.length === 0) refuse('sceneModel was given no data');
@@ -52,6 +63,7 @@ export function sceneModel(
     const sources = [source]
       .flat()
       .map((each, i) => each.describe(binder, Array.isArray(source) ? `${prefix}scene[${i}].` : prefix));
+    addImages(model, sources, regularizers, prefix);
     const noises = [noise ?? {}]
       .flat()
       .map((each, i) => bindSection(binder, 'noise', `${prefix}noise${Array.isArray(noise) ? `[${i}]` : ''}`, each));
