@@ -1,4 +1,4 @@
-import { entryNames, flatten, isArray, type Site, sizeOf } from '../core/arrays.js';
+import { entryNames, flatten, isArray, mapValues, type Site, sizeOf } from '../core/arrays.js';
 import { refuse } from '../core/errors.js';
 import { checked, oneOf } from '../core/options.js';
 import { drain } from '../core/task.js';
@@ -19,6 +19,9 @@ export interface SummaryRow {
   essBulk: number;
   essTail: number;
   rhat: number;
+  /** Only for a run of several modes: the mode that the row describes, and its share of the draws. */
+  mode?: number;
+  weight?: number;
 }
 
 const FIELDS = 9;
@@ -54,10 +57,38 @@ export function* summarise({ trace, chains, count }: Draws, sites: readonly Site
   return rows;
 }
 
-/** A row for each entry of each site. An angle is unwrapped about its circular mean first. */
+/** Some of the draws. They stay in their chains if every chain keeps as many. */
+export function selectDraws(draws: Draws, keeps: (draw: number) => boolean): Draws {
+  const kept = Array.from({ length: draws.count }, (_, draw) => draw).filter(keeps);
+  const chainOf = (place: number, count: number) => Math.floor((place * draws.chains) / count);
+  const isEven =
+    kept.length % draws.chains === 0 && kept.every((draw, i) => chainOf(draw, draws.count) === chainOf(i, kept.length));
+  return {
+    trace: mapValues(draws.trace, (column) => kept.map((draw) => column[draw])),
+    sites: draws.sites,
+    chains: isEven ? draws.chains : 1,
+    count: kept.length,
+  };
+}
+
+/**
+ * A row for each entry of each site. An angle is unwrapped about its circular mean first. A run of several modes
+ * is summarised mode by mode: the heaviest has the plain names, and the others have names like `dra (mode 1)`.
+ */
 export function summary(result: HasDraws): SummaryRow[] {
   const draws = drawsOf('summary', result);
-  return drain(summarise(draws, draws.sites));
+  const modeOf = (result as { stats?: { mode?: number[] } }).stats?.mode ?? [];
+  const modes = [...new Set(modeOf)].sort((a, b) => a - b);
+  if (modes.length < 2) return drain(summarise(draws, draws.sites));
+  return modes.flatMap((mode, place) => {
+    const own = selectDraws(draws, (draw) => modeOf[draw] === mode);
+    return drain(summarise(own, own.sites)).map((row) => ({
+      ...row,
+      name: place === 0 ? row.name : `${row.name} (mode ${mode})`,
+      mode,
+      weight: own.count / draws.count,
+    }));
+  });
 }
 
 /** One chain's draws of a number, or a list of such chains. */
