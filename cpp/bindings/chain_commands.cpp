@@ -81,7 +81,7 @@ class ChainTask final : public Task {
       return Value::Object{{"iteration", change.iteration},
                            {"divergences", change.divergences},
                            {"targetAcceptance", change.target_acceptance},
-                           {"form", to_value(change.form)}};
+                           {"form", to_value(change.form)}, {"tempered", change.tempered}};
     });
     const Value::Object adaptation{{"stepSize", warmup.step_size()},
                                    {"mass", to_value(*chain_.space().metric())},

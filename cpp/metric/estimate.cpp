@@ -65,7 +65,7 @@ MetricRef metric_from_gradient(const Vector& gradient) {
   return make_metric({.diagonal = gradient.unaryExpr([](double g) { return 1 / std::clamp(std::abs(g), 1.0, 1e40); })});
 }
 
-MetricRef estimate_metric(MassForm form, const Scatter& scatter) {
+MetricRef estimate_metric(MassForm form, const Scatter& scatter, double temper) {
   const auto draws = static_cast<double>(scatter.positions.cols());
   Vector variances = scatter.positions.cwiseAbs2().rowwise().sum() / draws;
   const Vector of_gradients = scatter.gradients.cwiseAbs2().rowwise().sum() / draws;
@@ -83,8 +83,9 @@ MetricRef estimate_metric(MassForm form, const Scatter& scatter) {
     if (g.row(i).squaredNorm() < 1e-19 * draws) g.row(i) = -x.row(i);
   }
   if (form == MassForm::kLowRank) return low_rank(variances, thinned(x), thinned(g));
-  const std::optional<Matrix> inverse_mass = solve_for_inverse_mass(x, g);
+  std::optional<Matrix> inverse_mass = solve_for_inverse_mass(x, g);
   if (!inverse_mass) return nullptr;
+  if (temper != 1) inverse_mass = symmetric_spectrum(*inverse_mass).power(temper);
   return make_metric({.form = MassForm::kDense, .matrix = scale.asDiagonal() * *inverse_mass * scale.asDiagonal()});
 }
 
@@ -98,6 +99,10 @@ double mismatch(const Metric& metric, const Scatter& scatter) {
     of_gradients += velocity.dot(scatter.gradients.col(j));
   }
   return std::sqrt(of_positions * of_gradients) / static_cast<double>(scatter.positions.size());
+}
+
+double nonlinearity(const Metric& metric, const Scatter& scatter) {
+  return mismatch(metric, scatter) / std::abs(scatter.positions.cwiseProduct(scatter.gradients).mean());
 }
 
 }  // namespace cobnut

@@ -17,9 +17,14 @@ struct Scatter {
 MetricRef metric_from_gradient(const Vector& gradient);
 
 /// Null if the draws do not determine one, as when a chain has not moved.
-MetricRef estimate_metric(MassForm form, const Scatter& scatter);
+/// A dense estimate, scaled by the diagonal one, is raised to the power `temper`, so that 0 gives the diagonal.
+MetricRef estimate_metric(MassForm form, const Scatter& scatter, double temper = 1);
 
 /// How badly a metric suits the draws, whatever its overall scale: 1 for a Gaussian that it whitens.
 double mismatch(const Metric& metric, const Scatter& scatter);
+
+/// The secant of the angle between draws and gradients. Under the draws' own dense metric it is 1 for any Gaussian,
+/// whatever the sampling noise, and it grows as the posterior bends.
+double nonlinearity(const Metric& metric, const Scatter& scatter);
 
 }  // namespace cobnut

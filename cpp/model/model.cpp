@@ -266,7 +266,7 @@ std::vector<std::pair<double, double>> Model::starting_box() const {
     };
     const std::vector<double> centres = entries(variable.location, 0);
     const std::vector<double> spreads = entries(variable.spread, 1);
-    for (int i = 0; i < variable.site.coordinates; ++i) box.emplace_back(centres[i], 2 * std::min(spreads[i], 1.0));
+    for (int i = 0; i < variable.site.coordinates; ++i) box.emplace_back(centres[i], std::min(spreads[i], 1.0));
   }
   return box;
 }

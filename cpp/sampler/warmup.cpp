@@ -10,6 +10,8 @@ constexpr int kLateWindow = 80;
 constexpr int kLeastForMetric = 20;
 constexpr int kMostAutoDense = 32;
 constexpr int kMostBackOffs = 2;
+constexpr double kMostNonlinearity = 1.4;
+constexpr double kTemper = 0.65;
 
 int early_end(int draws) { return 3 * draws / 10 / kEarlyWindow * kEarlyWindow; }
 
@@ -68,7 +70,7 @@ void Warmup::observe(const TransitionStats& stats, PhasePoint& point) {
 
 void Warmup::end_window(PhasePoint& point) {
   const double old_target = target_;
-  if (divergences_ > 0 && length(back_offs_) < kMostBackOffs) back_off();
+  if (length(back_offs_) < kMostBackOffs) back_off(is_bent());
   divergences_ = 0;
   const MetricRef metric = options_.fixed_metric ? nullptr : choose_metric();
   const bool changed = metric && metric != space_.metric();
@@ -79,19 +81,30 @@ void Warmup::end_window(PhasePoint& point) {
   ++window_;
 }
 
-void Warmup::back_off() {
+int Warmup::depth_limit() const {
+  const int early = early_end(options_.draws);
+  if (iteration_ >= early) return kDeepestTree;
+  return iteration_ < early / 2 ? 6 : 8;
+}
+
+bool Warmup::is_bent() const {
+  const bool is_late = window_ends_[window_ - 1] >= early_end(options_.draws);
+  if (!is_late || tempered_ || options_.form || form_ != MassForm::kDense || length(draws_) < 2 * space_.dimension()) return false;
+  const Scatter all = scatter(0, length(draws_));
+  const MetricRef metric = estimate_metric(form_, all);
+  return metric && nonlinearity(*metric, all) > kMostNonlinearity;
+}
+
+void Warmup::back_off(bool is_bent) {
+  if (!is_bent && divergences_ == 0) return;
   const bool may_raise = !options_.target_acceptance;
-  const bool may_simplify = !options_.form && !options_.fixed_metric && form_ != MassForm::kDiagonal;
-  if (may_raise) {
-    target_ = back_offs_.empty() ? 0.95 : 0.99;
-  } else if (may_simplify && divergences_ > 2) {
-    form_ = MassForm::kDiagonal;
-    guess_ = nullptr;
-  } else {
-    return;
-  }
-  back_offs_.push_back(
-      {.iteration = iteration_, .divergences = divergences_, .target_acceptance = target_, .form = form_});
+  const bool must_simplify = !may_raise && !is_bent && divergences_ > 2 && !options_.form && !options_.fixed_metric && form_ != MassForm::kDiagonal;
+  if (!may_raise && !is_bent && !must_simplify) return;
+  if (may_raise) target_ = std::max(target_, target_ >= 0.95 && divergences_ > 0 ? 0.99 : 0.95);
+  if (must_simplify) form_ = MassForm::kDiagonal;
+  if (must_simplify || is_bent) guess_ = nullptr;
+  tempered_ |= is_bent;
+  back_offs_.push_back({.iteration = iteration_, .divergences = divergences_, .target_acceptance = target_, .form = form_, .tempered = tempered_});
 }
 
 MetricRef Warmup::choose_metric() {
@@ -103,7 +116,7 @@ MetricRef Warmup::choose_metric() {
     if (!rival || mismatch(*guess_, fresh) <= mismatch(*rival, fresh)) return guess_;
     guess_ = nullptr;
   }
-  return estimate_metric(form_, scatter(0, size));
+  return estimate_metric(form_, scatter(0, size), tempered_ ? kTemper : 1);
 }
 
 Scatter Warmup::scatter(int first, int end) const {

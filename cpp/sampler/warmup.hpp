@@ -1,6 +1,8 @@
 // Warm-up: when the metric is estimated, which form it takes, and when to back off.
 // The first 30% has windows of 10 draws, then come windows of 80 and growing, and the last 15% adapts
 // the step alone. Each estimate uses the last two windows.
+// A dense metric that fully whitens a bent posterior folds it, so that trajectories turn early or diverge. Such
+// divergences are too rare for every chain to meet one in warm-up, so the bend itself is a reason to back off too.
 #pragma once
 
 #include <deque>
@@ -28,6 +30,7 @@ struct BackOff {
   int divergences = 0;
   double target_acceptance = 0;
   MassForm form = MassForm::kDiagonal;
+  bool tempered = false;
 };
 
 class Warmup {
@@ -37,6 +40,8 @@ class Warmup {
 
   [[nodiscard]] bool is_done() const { return iteration_ >= options_.draws; }
   [[nodiscard]] double step_size() const { return is_done() ? averaging_.averaged() : averaging_.current(); }
+  /// The first metrics are rough, and long trajectories under them teach little more than short ones.
+  [[nodiscard]] int depth_limit() const;
   [[nodiscard]] double target_acceptance() const { return target_; }
   [[nodiscard]] const std::vector<BackOff>& back_offs() const { return back_offs_; }
   [[nodiscard]] bool keeps_guess() const { return guess_ != nullptr; }
@@ -52,7 +57,8 @@ class Warmup {
   };
 
   void end_window(PhasePoint& point);
-  void back_off();
+  void back_off(bool is_bent);
+  [[nodiscard]] bool is_bent() const;
   [[nodiscard]] MetricRef choose_metric();
   [[nodiscard]] Scatter scatter(int first, int end) const;
 
@@ -67,6 +73,7 @@ class Warmup {
   int window_ = 0;
   int iteration_ = 0;
   int divergences_ = 0;
+  bool tempered_ = false;
   std::deque<Draw> draws_;
   std::vector<BackOff> back_offs_;
 };

@@ -18,8 +18,8 @@ export interface Adaptation {
   targetAcceptance: number;
   /** Whether the Gauss–Newton matrix suited the draws better than their own estimate. */
   fromCurvature: boolean;
-  /** Each retreat to safer settings, made because late warm-up diverged. */
-  backOffs: { iteration: number; divergences: number; targetAcceptance: number; form: MassForm }[];
+  /** Each retreat to safer settings, made because late warm-up diverged, or found the posterior bent and tempered the metric. */
+  backOffs: { iteration: number; divergences: number; targetAcceptance: number; form: MassForm; tempered: boolean }[];
 }
 
 export interface Run {
