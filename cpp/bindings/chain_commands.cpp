@@ -52,8 +52,8 @@ class ChainTask final : public Task {
         chain_(*target_, chain_options(*target_, arguments)),
         trace_(target_->sites(), arguments["keep"] ? std::optional(strings_from(arguments["keep"])) : std::nullopt),
         warmup_(arguments["nWarmup"].integer()),
-        thin_(arguments["thin"].integer()),
-        transitions_(arguments["nSamples"].integer() * thin_) {}
+        draws_(arguments["nSamples"].integer()),
+        thin_(static_cast<int>(arguments["thin"].number_or(0))) {}
 
   bool step() override {
     const Chain::Event event = chain_.advance();
@@ -62,17 +62,19 @@ class ChainTask final : public Task {
     const TransitionStats& stats = chain_.transition().stats();
     divergent_ += static_cast<int>(stats.diverging);
     saturated_ += static_cast<int>(stats.saturated);
+    if (thin_ == 0) thin_ = chain_.warmup()->suggested_thin();
     if (++done_ % thin_ == 0) {
       trace_.add(target_->constrain(chain_.position()));
       append(stats, stats_);
     }
-    return done_ < transitions_;
+    return done_ < draws_ * thin_;
   }
 
   [[clang::minsize]] Value report() override {
-    return Value::Object{{"progress", (warmed_ + done_) / (static_cast<double>(warmup_) + transitions_)},
-                         {"draws", trace_.take()},
-                         {"stats", std::exchange(stats_, {})}};
+    return Value::Object{
+        {"progress", (warmed_ + done_ / std::max(1.0, static_cast<double>(thin_))) / (warmup_ + draws_)},
+        {"draws", trace_.take()},
+        {"stats", std::exchange(stats_, {})}};
   }
 
   [[clang::minsize]] Value result() override {
@@ -81,11 +83,13 @@ class ChainTask final : public Task {
       return Value::Object{{"iteration", change.iteration},
                            {"divergences", change.divergences},
                            {"targetAcceptance", change.target_acceptance},
-                           {"form", to_value(change.form)}, {"tempered", change.tempered}};
+                           {"form", to_value(change.form)},
+                           {"tempered", change.tempered}};
     });
     const Value::Object adaptation{{"stepSize", warmup.step_size()},
                                    {"mass", to_value(*chain_.space().metric())},
                                    {"targetAcceptance", warmup.target_acceptance()},
+                                   {"thin", thin_},
                                    {"fromCurvature", warmup.keeps_guess()},
                                    {"backOffs", back_offs}};
     const Trace::Moments& moments = trace_.moments();
@@ -104,7 +108,8 @@ class ChainTask final : public Task {
   Chain chain_;
   Trace trace_;
   std::vector<double> stats_;
-  int warmup_, thin_, transitions_;
+  int warmup_, draws_;
+  int thin_;  ///< 0 until warm-up has chosen it.
   int warmed_ = 0, done_ = 0, divergent_ = 0, saturated_ = 0;
 };
 

@@ -12,10 +12,13 @@ Value summarise(const Value& arguments) {
   const Value::Numbers periods = arguments["periods"].numbers();
   const std::span<const double> draws = arguments["draws"].stored_numbers();
   const std::size_t each = draws.size() / periods.size();
-  Summariser summariser(chains, static_cast<int>(each) / chains);
+  const int per_chain = static_cast<int>(each) / chains;
+  // Its table of normal scores costs as much as two quantities, and a long trace comes in many calls.
+  static std::optional<Summariser> summariser;
+  if (!summariser || !summariser->suits(chains, per_chain)) summariser.emplace(chains, per_chain);
   Value::Numbers table;
   for (std::size_t i = 0; i < periods.size(); ++i) {
-    const Summary s = summariser(draws.subspan(i * each, each), periods[i]);
+    const Summary s = (*summariser)(draws.subspan(i * each, each), periods[i]);
     table.insert(table.end(), {s.mean, s.sd, s.q5, s.q50, s.q95, s.mcse, s.ess_bulk, s.ess_tail, s.rhat});
   }
   return table;

@@ -50,10 +50,11 @@ Summariser::Summariser(int chains, int draws_per_chain)
       split_index_.push_back(i == half_ && draws_ % 2 == 1 ? -1 : 2 * chain * half_ + within_chain);
     }
   }
-  scores_.resize(series_.size());
-  for (int i = 0; 2 * i < length(scores_); ++i) {
-    scores_[i] = normal_score(i + 1, length(scores_));
-    scores_.end()[-1 - i] = -scores_[i];
+  const int size = length(series_);
+  scores_.resize(2 * size + 1);
+  for (int twice = 1; twice < size; ++twice) {
+    scores_[twice] = normal_score((twice + 1) / 2.0, size);
+    scores_[2 * size - twice] = -scores_[twice];
   }
 }
 
@@ -69,9 +70,17 @@ void Summariser::sort(std::span<const double> draws, double centre, double sprea
   std::partial_sum(buckets_.begin(), buckets_.end(), buckets_.begin());
   sorted_.resize(n);
   for (int i = 0; i < n; ++i) sorted_[buckets_[bucket_of(draws[i])]++] = {.value = draws[i], .index = split_index_[i]};
+  constexpr int kFewEnoughToInsert = 12;
   for (int bucket = 0, start = 0; bucket < n; start = buckets_[bucket++]) {
-    if (buckets_[bucket] - start > 1)
+    if (buckets_[bucket] - start > kFewEnoughToInsert)
       std::ranges::sort(sorted_.begin() + start, sorted_.begin() + buckets_[bucket], {}, &Ranked::value);
+  }
+  Ranked* const first = sorted_.data();
+  for (Ranked* next = first + 1; next < first + n; ++next) {
+    const Ranked moved = *next;
+    Ranked* place = next;
+    for (; place > first && place[-1].value > moved.value; --place) *place = place[-1];
+    *place = moved;
   }
 }
 
@@ -79,9 +88,7 @@ void Summariser::normal_scores(std::span<const Ranked> sorted) {
   for (int start = 0, end = 0; start < length(sorted); start = end) {
     while (end < length(sorted) && sorted[end].value == sorted[start].value) ++end;
     // Ties share their mean rank.
-    const double score =
-        (end - start) % 2 == 1 ? scores_[(start + end) / 2] : normal_score((start + end + 1) / 2.0, length(sorted));
-    for (int i = start; i < end; ++i) series_[sorted[i].index] = score;
+    for (int i = start; i < end; ++i) series_[sorted[i].index] = scores_[start + end];
   }
 }
 

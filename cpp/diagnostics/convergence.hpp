@@ -23,6 +23,10 @@ class Summariser {
   /// `draws` are chain after chain. An angle with this `period` is unwrapped about its circular mean.
   Summary operator()(std::span<const double> draws, double period = 0);
 
+  [[nodiscard]] bool suits(int chains, int draws_per_chain) const {
+    return chains == chains_ && draws_per_chain == draws_;
+  }
+
  private:
   struct Ranked {
     double value;
@@ -41,7 +45,8 @@ class Summariser {
 
   int chains_, draws_, half_;
   std::vector<int> split_index_;  ///< Where each draw goes among the half-chains; −1 for a middle draw.
-  std::vector<double> scores_, series_, by_transform_;
+  std::vector<double> scores_;    ///< Of each rank and half rank.
+  std::vector<double> series_, by_transform_;
   std::vector<Ranked> sorted_, folded_;
   std::vector<int> buckets_;
   double within_ = 0, pooled_ = 0;

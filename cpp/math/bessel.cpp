@@ -66,7 +66,7 @@ void bessel_lambda(int twice_order, const double* q, double* out, int count) {
   std::array<double, kMostTerms> c;  // NOLINT(*-member-init): filled as far as it is read
   c[0] = 1;
   int last = 0;
-  for (double term = 1; (last == 0 || std::abs(term) > 2e-16) && last + 1 < kMostTerms;) {
+  for (double term = 1; (last % 2 == 0 || std::abs(term) > 2e-16) && last + 1 < kMostTerms;) {
     ++last;
     const double ratio = -0.25 / (last * (last + order));
     c[last] = c[last - 1] * ratio;
@@ -74,23 +74,29 @@ void bessel_lambda(int twice_order, const double* q, double* out, int count) {
   }
 
   for (int i = 0; i < count; i += 4 * kLanes) {
-    std::array<Batch, 4> x{};
-    std::array<Batch, 4> sum{};
+    // Odd and even powers apart, for eight chains in all: Horner's rule waits on each product.
+    std::array<Batch, 4> squared{};
+    std::array<Batch, 4> odd{};
+    std::array<Batch, 4> even{};
     for (int j = 0; j < 4; ++j) {
-      x[j] = load(q + i + j * kLanes);
-      sum[j] = Batch(c[last]);
+      squared[j] = load(q + i + j * kLanes) * load(q + i + j * kLanes);
+      odd[j] = Batch(c[last]);
+      even[j] = Batch(c[last - 1]);
     }
-    for (int k = last - 1; k >= 0; --k) {
-      const Batch coefficient(c[k]);
-      for (int j = 0; j < 4; ++j) sum[j] = sum[j] * x[j] + coefficient;
+#pragma clang loop unroll(disable)
+    for (int k = last - 2; k > 0; k -= 2) {
+      for (int j = 0; j < 4; ++j) odd[j] = odd[j] * squared[j] + c[k];
+      for (int j = 0; j < 4; ++j) even[j] = even[j] * squared[j] + c[k - 1];
     }
-    for (int j = 0; j < 4; ++j) {
-      const auto large = x[j] > Batch(series_limit);
-      if (!all_small && xsimd::any(large)) {
-        sum[j] = xsimd::select(large, lambda_by_recurrence(twice_order, x[j]), sum[j]);
+    for (int j = 0; j < 4; ++j) even[j] += odd[j] * load(q + i + j * kLanes);
+    if (!all_small) {
+      for (int j = 0; j < 4; ++j) {
+        const Batch x = load(q + i + j * kLanes);
+        const auto large = x > Batch(series_limit);
+        if (xsimd::any(large)) even[j] = xsimd::select(large, lambda_by_recurrence(twice_order, x), even[j]);
       }
-      store(out + i + j * kLanes, sum[j]);
     }
+    for (int j = 0; j < 4; ++j) store(out + i + j * kLanes, even[j]);
   }
 }
 

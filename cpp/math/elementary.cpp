@@ -1,38 +1,42 @@
 // Compiled for speed.
 #include "math/elementary.hpp"
 
+#include <bit>
+
 namespace cobnut::simd {
 namespace {
 
-/// ±1/n! for n = first, first + stride, …, with signs that alternate if `sign` is −1.
-template <std::size_t N>
-constexpr std::array<double, N> inverse_factorials(int first, int stride, double sign) {
-  std::array<double, N> series{};
-  double numerator = sign;
-  for (std::size_t i = 0; i < N; ++i, numerator *= sign) {
-    double factorial = 1;
-    for (int k = 2; k <= first + static_cast<int>(i) * stride; ++k) factorial *= k;
-    series[i] = numerator / factorial;
+[[gnu::cold]] ElementaryTables make_tables() noexcept {
+  constexpr double kLn2High = 0x1.62e42feep-1;
+  constexpr double kLn2Low = 0x1.a39ef35793c76p-33;
+  constexpr int kQuarter = kTableSize / 4;
+  ElementaryTables t{.round_magic = 0x1.8p52,
+                     .exp_steps = kTableSize * std::numbers::log2e,
+                     .exp_limit = 707,
+                     .trig_steps = kTableSize / (2 * kPi),
+                     .trig_limit = 1e6,
+                     .ln2 = {kLn2High, kLn2Low},
+                     .exp_step = {kLn2High / kTableSize, kLn2Low / kTableSize},
+                     .trig_step = {0x1.921fb54p-6, 0x1.10b461p-36, 0x1.a62633145c06ep-64},
+                     .exp = {1, 1. / 2, 1. / 6, 1. / 24},
+                     .log = {-1. / 2, 1. / 3, -1. / 4, 1. / 5, -1. / 6},
+                     .sin = {-1. / 6, 1. / 120},
+                     .cos = {-1. / 2, 1. / 24, -1. / 720}};
+  for (int j = 0; j < kTableSize; ++j) {
+    const double fraction = static_cast<double>(j) / kTableSize;
+    t.powers[j] = std::bit_cast<std::uint64_t>(std::exp2(fraction)) - (static_cast<std::uint64_t>(j) << 44);
+    const double c = fraction < 0.5 ? 1 + fraction : fraction;
+    t.logarithms[j] = {1 / c, std::log(c)};
+    // By quarter turns from the first quadrant, so that the zeros are exact.
+    if (j < kQuarter) t.circle[j] = {std::sin(2 * kPi * fraction), std::sin(2 * kPi * (0.25 - fraction))};
+    if (j >= kQuarter) t.circle[j] = {t.circle[j - kQuarter][1], -t.circle[j - kQuarter][0]};
   }
-  return series;
+  return t;
 }
 
 }  // namespace
 
-constinit ElementaryTables elementary_tables{
-    .round_magic = 0x1.8p52,
-    .log2_e = std::numbers::log2e,
-    .ln2_high = 0x1.62e42feep-1,
-    .ln2_low = 0x1.a39ef35793c76p-33,
-    .exp_limit = 707,
-    .two_over_pi = 2 / kPi,
-    .trig_limit = 1e6,
-    .half_pi = {0x1.921fb544p0, 0x1.0b4611a6p-34, 0x1.3198a2e037073p-69},
-    .exp = inverse_factorials<12>(1, 1, 1),
-    .atanh = {2., 2. / 3, 2. / 5, 2. / 7, 2. / 9, 2. / 11, 2. / 13, 2. / 15, 2. / 17, 2. / 19},
-    .sin = inverse_factorials<7>(3, 2, -1),
-    .cos = inverse_factorials<8>(2, 2, -1),
-};
+const ElementaryTables kElementary = make_tables();
 
 double sum_of_logs(const double* x, int count) {
   constexpr int kGroup = 4 * kLanes;

@@ -1,9 +1,10 @@
 // exp, log and sincos, written for two lanes without fused multiply-add, where they beat xsimd's
-// (tests/bench/kernels.cpp). Each is a range reduction and a Taylor series, good to a few units in
-// the last place. A lane outside the fast range goes to libm and never changes its neighbour.
+// in WebAssembly. Each is a table look-up and a short Taylor series, good to a few units
+// in the last place. A lane outside the fast range goes to libm and never changes its neighbour.
 #pragma once
 
 #include <cmath>
+#include <functional>
 #include <utility>
 
 #include "math/constants.hpp"
@@ -11,19 +12,43 @@
 
 namespace cobnut::simd {
 
+/// Table entries per octave, or per turn.
+inline constexpr int kTableSize = 256;
+
 struct ElementaryTables {
   double round_magic;  ///< Adding it rounds to an integer, which lands in the low bits.
-  double log2_e, ln2_high, ln2_low, exp_limit;
-  double two_over_pi, trig_limit;
-  std::array<double, 3> half_pi;  ///< Split so that k times the first two parts is exact.
-  std::array<double, 12> exp;
-  std::array<double, 10> atanh;
-  std::array<double, 7> sin;
-  std::array<double, 8> cos;
+  double exp_steps, exp_limit, trig_steps, trig_limit;
+  /// Steps, split so that a whole multiple of each part but the last is exact.
+  std::array<double, 2> ln2, exp_step;
+  std::array<double, 3> trig_step;
+  std::array<double, 4> exp;
+  std::array<double, 5> log;
+  std::array<double, 2> sin;
+  std::array<double, 3> cos;
+  /// The bits of 2^(j/256), less the bits that j adds when it is shifted into the exponent.
+  std::array<std::uint64_t, kTableSize> powers;
+  /// 1/c and ln c for c = j/256 near 1, with j modulo 256; then the sine and cosine of j/256 turns.
+  std::array<std::array<double, 2>, kTableSize> logarithms, circle;
 };
 
-/// Not const: V8 rebuilds a vector literal from integers at each use, and a load is faster.
-extern ElementaryTables elementary_tables;
+/// Not constexpr: V8 rebuilds a vector literal from integers at each use, and a load is faster.
+extern const ElementaryTables kElementary;
+
+/// The table entry that each lane's low bits name, passed to `pick`.
+template <class Result, class Table, class Pick>
+[[gnu::always_inline]] inline Result look_up(const Table& table, Batch shifted, Pick pick) {
+  std::array<std::uint64_t, kLanes> lanes;  // NOLINT(*-member-init)
+  bits(shifted).store_unaligned(lanes.data());
+  return [&]<std::size_t... Lane>(std::index_sequence<Lane...>) __attribute__((always_inline)) {
+    return Result(pick(table[static_cast<std::uint32_t>(lanes[Lane]) % kTableSize])...);
+  }(std::make_index_sequence<kLanes>{});
+}
+
+template <class Table>
+[[gnu::always_inline]] inline std::pair<Batch, Batch> look_up_pair(const Table& table, Batch shifted) {
+  return {look_up<Batch>(table, shifted, [](const auto& pair) { return pair[0]; }),
+          look_up<Batch>(table, shifted, [](const auto& pair) { return pair[1]; })};
+}
 
 /// Σ c[i] x^i as two interleaved Horner chains, which halves the latency.
 template <std::size_t N>
@@ -40,12 +65,12 @@ template <std::size_t N>
 }
 
 [[gnu::always_inline]] inline Batch exp(Batch x) {
-  const ElementaryTables& t = elementary_tables;
-  const Batch shifted = x * t.log2_e + t.round_magic;
+  const ElementaryTables& t = kElementary;
+  const Batch shifted = x * t.exp_steps + t.round_magic;
   const Batch k = shifted - t.round_magic;
-  const Batch r = (x - k * t.ln2_high) - k * t.ln2_low;
-  const Batch mantissa = r * polynomial(r, t.exp) + t.exp[0];
-  const Batch fast = from_bits(bits(mantissa) + (bits(shifted) << 52));
+  const Batch r = (x - k * t.exp_step[0]) - k * t.exp_step[1];
+  const Batch power = from_bits(look_up<Bits>(t.powers, shifted, std::identity{}) + (bits(shifted) << 44));
+  const Batch fast = power + power * (r * polynomial(r, t.exp));
   const auto in_range = xsimd::abs(x) < Batch(t.exp_limit);
   if (xsimd::all(in_range)) [[likely]] {
     return fast;
@@ -65,10 +90,13 @@ template <std::size_t N>
 inline auto is_positive_normal(Batch x) { return (x >= Batch(kSmallest)) & (x <= Batch(kLargest)); }
 
 [[gnu::always_inline]] inline Batch log(Batch x) {
-  const ElementaryTables& t = elementary_tables;
+  const ElementaryTables& t = kElementary;
   const auto [m, e] = mantissa_and_exponent(x);
-  const Batch s = (m - t.exp[0]) / (m + t.exp[0]);  // ln m = 2 atanh s
-  const Batch fast = e * t.ln2_high + (s * polynomial(s * s, t.atanh) + e * t.ln2_low);
+  const Batch magic(t.round_magic / kTableSize);
+  const Batch shifted = m + magic;
+  const auto [inverse, logarithm] = look_up_pair(t.logarithms, shifted);
+  const Batch r = (m - (shifted - magic)) * inverse;
+  const Batch fast = (e * t.ln2[0] + logarithm) + (r + (r * r * polynomial(r, t.log) + e * t.ln2[1]));
   const auto in_range = is_positive_normal(x);
   if (xsimd::all(in_range)) [[likely]] {
     return fast;
@@ -83,19 +111,16 @@ inline auto is_positive_normal(Batch x) { return (x >= Batch(kSmallest)) & (x <=
 }
 
 [[gnu::always_inline]] inline std::pair<Batch, Batch> sincos(Batch x) {
-  const ElementaryTables& t = elementary_tables;
-  const Batch shifted = x * t.two_over_pi + t.round_magic;
+  const ElementaryTables& t = kElementary;
+  const Batch shifted = x * t.trig_steps + t.round_magic;
   const Batch k = shifted - t.round_magic;
-  const Batch r = ((x - k * t.half_pi[0]) - k * t.half_pi[1]) - k * t.half_pi[2];
+  const Batch r = ((x - k * t.trig_step[0]) - k * t.trig_step[1]) - k * t.trig_step[2];
+  const auto [s, c] = look_up_pair(t.circle, shifted);
   const Batch r2 = r * r;
-  const Bits s = bits(r + r * r2 * polynomial(r2, t.sin));
-  const Bits c = bits(r2 * polynomial(r2, t.cos) + t.exp[0]);
-  // Bit 0 of k swaps the two; bit 1 negates the sine, and bit 1 of k + 1 the cosine.
-  const Bits odd = bits(shifted) << 63;
-  const Bits sign = (bits(shifted) >> 1) << 63;
-  const Bits swap = (s ^ c) & (Bits(0) - (odd >> 63));
-  const Batch sine = from_bits(s ^ swap ^ sign);
-  const Batch cosine = from_bits(c ^ swap ^ sign ^ odd);
+  const Batch sin_r = r + r * r2 * polynomial(r2, t.sin);
+  const Batch cos_r_less_1 = r2 * polynomial(r2, t.cos);
+  const Batch sine = s + (s * cos_r_less_1 + c * sin_r);
+  const Batch cosine = c + (c * cos_r_less_1 - s * sin_r);
   const auto in_range = xsimd::abs(x) < Batch(t.trig_limit);
   if (xsimd::all(in_range)) [[likely]] {
     return {sine, cosine};

@@ -1,3 +1,4 @@
+// Compiled for speed.
 #include "math/special.hpp"
 
 #include <algorithm>

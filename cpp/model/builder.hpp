@@ -27,6 +27,8 @@ struct Variable {
   Simulation simulation;
   Expr location;
   Expr spread;
+  /// For a variable that is transformed together with others: its unbounded coordinates, from their own values.
+  Expr joint_coordinates;
 };
 
 /// A warning, given when the value exceeds the limit at a fitted point.
@@ -69,6 +71,7 @@ class Builder {
 
   [[nodiscard]] const Scope& scope() const { return scope_; }
   [[nodiscard]] Graph& graph() { return graph_; }
+  [[nodiscard]] bool is_unconstrained() const { return inputs_ == Inputs::kUnconstrained; }
   /// Whether large products with constant matrices may run in single precision.
   [[nodiscard]] bool single_precision() const { return single_precision_; }
   /// Refuses a name that is taken, and takes it when the statement succeeds.

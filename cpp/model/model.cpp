@@ -167,8 +167,10 @@ void Model::unconstrain(const Values& values, std::span<double> position) {
   const auto& variables = own_.parts().variables;
   if (!compiled_.unconstrain) {
     Exprs coordinates;
-    for (const Variable& variable : variables)
-      coordinates.push_back(cobnut::unconstrain(variable.support, variable.input));
+    for (const Variable& variable : variables) {
+      const Expr& joint = variable.joint_coordinates;
+      coordinates.push_back(joint ? joint : cobnut::unconstrain(variable.support, variable.input));
+    }
     compiled_.unconstrain.emplace(std::vector<Exprs>{own_.inputs()}, Exprs{joined(own_, coordinates)});
   }
   // A bound may depend on a site that is not given, whose own bound depends on one that is. Each
@@ -252,7 +254,7 @@ std::vector<bool> Model::bounded() const {
     const Support& support = variable.support;
     const bool free = support.kind == Support::Kind::kAngle || (support.kind == Support::Kind::kInterval &&
                                                                 !support.lower && !support.upper && !support.ordered);
-    result.insert(result.end(), variable.site.coordinates, !free);
+    result.insert(result.end(), variable.site.coordinates, !free && !variable.joint_coordinates);
   }
   return result;
 }

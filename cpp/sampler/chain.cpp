@@ -69,7 +69,8 @@ Chain::Event Chain::advance() {
     if (!search_ || !search_->step()) prepare();
     return Event::kPreparing;
   }
-  if (!std::exchange(in_transition_, true)) transition_.begin(point_, warmup_->step_size(), std::min(options_.max_depth, warmup_->depth_limit()));
+  if (!std::exchange(in_transition_, true))
+    transition_.begin(point_, warmup_->step_size(), std::min(options_.max_depth, warmup_->depth_limit()));
   if (transition_.step()) return Event::kStep;
   in_transition_ = false;
   point_ = transition_.proposal();

@@ -11,7 +11,7 @@ constexpr int kLeastForMetric = 20;
 constexpr int kMostAutoDense = 32;
 constexpr int kMostBackOffs = 2;
 constexpr double kMostNonlinearity = 1.4;
-constexpr double kTemper = 0.65;
+constexpr double kTemper = 0.7;
 
 int early_end(int draws) { return 3 * draws / 10 / kEarlyWindow * kEarlyWindow; }
 
@@ -89,7 +89,8 @@ int Warmup::depth_limit() const {
 
 bool Warmup::is_bent() const {
   const bool is_late = window_ends_[window_ - 1] >= early_end(options_.draws);
-  if (!is_late || tempered_ || options_.form || form_ != MassForm::kDense || length(draws_) < 2 * space_.dimension()) return false;
+  if (!is_late || tempered_ || options_.form || form_ != MassForm::kDense || length(draws_) < 2 * space_.dimension())
+    return false;
   const Scatter all = scatter(0, length(draws_));
   const MetricRef metric = estimate_metric(form_, all);
   return metric && nonlinearity(*metric, all) > kMostNonlinearity;
@@ -98,13 +99,18 @@ bool Warmup::is_bent() const {
 void Warmup::back_off(bool is_bent) {
   if (!is_bent && divergences_ == 0) return;
   const bool may_raise = !options_.target_acceptance;
-  const bool must_simplify = !may_raise && !is_bent && divergences_ > 2 && !options_.form && !options_.fixed_metric && form_ != MassForm::kDiagonal;
+  const bool must_simplify = !may_raise && !is_bent && divergences_ > 2 && !options_.form && !options_.fixed_metric &&
+                             form_ != MassForm::kDiagonal;
   if (!may_raise && !is_bent && !must_simplify) return;
   if (may_raise) target_ = std::max(target_, target_ >= 0.95 && divergences_ > 0 ? 0.99 : 0.95);
   if (must_simplify) form_ = MassForm::kDiagonal;
   if (must_simplify || is_bent) guess_ = nullptr;
   tempered_ |= is_bent;
-  back_offs_.push_back({.iteration = iteration_, .divergences = divergences_, .target_acceptance = target_, .form = form_, .tempered = tempered_});
+  back_offs_.push_back({.iteration = iteration_,
+                        .divergences = divergences_,
+                        .target_acceptance = target_,
+                        .form = form_,
+                        .tempered = tempered_});
 }
 
 MetricRef Warmup::choose_metric() {

@@ -44,6 +44,8 @@ class Warmup {
   [[nodiscard]] int depth_limit() const;
   [[nodiscard]] double target_acceptance() const { return target_; }
   [[nodiscard]] const std::vector<BackOff>& back_offs() const { return back_offs_; }
+  /// No fixed metric suits a bent posterior, and its draws are worth about half as much.
+  [[nodiscard]] int suggested_thin() const { return tempered_ ? 2 : 1; }
   [[nodiscard]] bool keeps_guess() const { return guess_ != nullptr; }
 
   /// Learns from a transition that ended at `point`.

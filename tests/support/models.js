@@ -1,5 +1,18 @@
 // Models that tests and benchmarks share.
-import { Beta, Flat, Gamma, HalfCauchy, HalfNormal, LKJCholesky, LogUniform, Mixture, Model, Normal, Poisson, Uniform } from 'cobnut';
+import {
+  Beta,
+  Flat,
+  Gamma,
+  HalfCauchy,
+  HalfNormal,
+  LKJCholesky,
+  LogUniform,
+  Mixture,
+  Model,
+  Normal,
+  Poisson,
+  Uniform,
+} from 'cobnut';
 import { BinaryModelCartesian, OIData, readOIFITS, sceneModel, UniformDisk } from 'cobnut/interferometry';
 import { csvParse } from 'd3-dsv';
 import { fixture, sharedBytes, sharedJSON, sharedText } from './files.js';
@@ -23,7 +36,10 @@ export const POSTERIORS = {
     new Model({ data })
       .addVariable('beta', new Flat(), { shape: 4 })
       .addVariable('sigma', new HalfCauchy(2.5))
-      .observe('kid_score', new Normal('beta[0] + beta[1] * mom_hs + beta[2] * mom_iq + beta[3] * mom_hs * mom_iq', 'sigma')),
+      .observe(
+        'kid_score',
+        new Normal('beta[0] + beta[1] * mom_hs + beta[2] * mom_iq + beta[3] * mom_hs * mom_iq', 'sigma'),
+      ),
   sblrc: (data) =>
     new Model({ data })
       .addVariable('beta', new Normal(0, 10), { shape: 'D' })
@@ -41,14 +57,21 @@ export const POSTERIORS = {
       .addVariable('alpha0', new Flat(), { lower: 0 })
       .addVariable('alpha1', new Flat(), { lower: 0, upper: 1 })
       .addVariable('beta1', new Flat(), { lower: 0, upper: '1 - alpha1' })
-      .recurrence('v', { length: 'T', init: ['sigma1^2'], step: 'alpha0 + alpha1 * (y[t - 1] - mu)^2 + beta1 * v[t - 1]' })
+      .recurrence('v', {
+        length: 'T',
+        init: ['sigma1^2'],
+        step: 'alpha0 + alpha1 * (y[t - 1] - mu)^2 + beta1 * v[t - 1]',
+      })
       .observe('y', new Normal('mu', 'sqrt(v)')),
   low_dim_gauss_mix: (data) =>
     new Model({ data })
       .addVariable('mu', new Normal(0, 2), { shape: 2, ordered: true })
       .addVariable('sigma', new HalfNormal(2), { shape: 2 })
       .addVariable('theta', new Beta(5, 5))
-      .observe('y', new Mixture(['theta', '1 - theta'], [new Normal('mu[0]', 'sigma[0]'), new Normal('mu[1]', 'sigma[1]')])),
+      .observe(
+        'y',
+        new Mixture(['theta', '1 - theta'], [new Normal('mu[0]', 'sigma[0]'), new Normal('mu[1]', 'sigma[1]')]),
+      ),
   nes2000: (data) =>
     new Model({ data })
       .addVariable('beta', new Flat(), { shape: 9 })
@@ -73,7 +96,10 @@ export const POSTERIORS = {
 export function posterior(name) {
   const data = sharedJSON(`data/posteriordb/${name}/data.json`);
   const { parameters, n_draws: nDraws } = sharedJSON(`data/posteriordb/${name}/reference.json`);
-  const fromZero = Object.entries(parameters).map(([key, value]) => [key.replace(/\[(\d+)\]/, (_, i) => `[${i - 1}]`), value]);
+  const fromZero = Object.entries(parameters).map(([key, value]) => [
+    key.replace(/\[(\d+)\]/, (_, i) => `[${i - 1}]`),
+    value,
+  ]);
   return { data, model: POSTERIORS[name](data), reference: Object.fromEntries(fromZero), nDraws };
 }
 
@@ -97,7 +123,12 @@ export const varyingIntercept = (data) =>
 export function theophyllineData() {
   const rows = csvParse(sharedText('data/pk/theoph.csv'));
   const numbers = (name) => rows.map((row) => Number(row[name]));
-  return { subject: numbers('Subject').map((s) => s - 1), dose: numbers('Dose'), time: numbers('Time'), conc: numbers('conc') };
+  return {
+    subject: numbers('Subject').map((s) => s - 1),
+    dose: numbers('Dose'),
+    time: numbers('Time'),
+    conc: numbers('conc'),
+  };
 }
 
 /** One compartment with first-order absorption, and correlated random effects on ln ka, ln CL and ln V. */
@@ -119,14 +150,26 @@ export const NRM_START = { dra: 110, ddec: -70, flux: 0.01 };
 export const ERROR_SCALES = { vis_scale: new LogUniform(0.1, 10), phi_scale: new LogUniform(0.1, 10) };
 
 export const freeBinary = (field = 400, shapes = {}) =>
-  new BinaryModelCartesian({ dra: new Uniform(-field, field), ddec: new Uniform(-field, field), flux: new LogUniform(1e-4, 1), ...shapes });
+  new BinaryModelCartesian({
+    dra: new Uniform(-field, field),
+    ddec: new Uniform(-field, field),
+    flux: new LogUniform(1e-4, 1),
+    ...shapes,
+  });
 
 export const nrmBinary = (options) => sceneModel(freeBinary(), new OIData(NRM.data), options);
 
 export const axCirData = () => readOIFITS(sharedBytes('data/oifits/pionier_axcir.oifits'));
 export const axCir = (data = axCirData()) =>
   sceneModel(freeBinary(50, { primary: new UniformDisk({ diam: new Uniform(0, 3) }) }), data, { noise: ERROR_SCALES });
-export const AX_CIR_START = { dra: 6.23, ddec: -28.51, flux: 0.009, 'primary.diam': 0.82, 'noise.vis_scale': 1, 'noise.phi_scale': 1 };
+export const AX_CIR_START = {
+  dra: 6.23,
+  ddec: -28.51,
+  flux: 0.009,
+  'primary.diam': 0.82,
+  'noise.vis_scale': 1,
+  'noise.phi_scale': 1,
+};
 
 /** From 20,000 draws by numpyro. The figures are rounded to `digit`. */
 export const AX_CIR_POSTERIOR = {

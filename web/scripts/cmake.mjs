@@ -9,7 +9,11 @@ import { root, toolchain } from './toolchain.mjs';
  */
 export function configure(kind) {
   const { prefix, headers, emscripten, tool } = toolchain();
-  const native = { CMAKE_CXX_COMPILER: join(prefix, 'bin', 'clang++'), CMAKE_PREFIX_PATH: prefix, CMAKE_UNITY_BUILD: 'ON' };
+  const native = {
+    CMAKE_CXX_COMPILER: join(prefix, 'bin', 'clang++'),
+    CMAKE_PREFIX_PATH: prefix,
+    CMAKE_UNITY_BUILD: 'ON',
+  };
   const settings = {
     wasm: {
       CMAKE_TOOLCHAIN_FILE: join(emscripten, 'cmake/Modules/Platform/Emscripten.cmake'),

@@ -41,7 +41,7 @@ interface Outcome extends Pick<Transition, 'stepSize' | 'warmup'> {
 
 let registry: FinalizationRegistry<Task<unknown, Outcome>> | undefined;
 
-/** One chain, a transition at a time. It makes the same draws as the first chain of `sample`. */
+/** One chain, a transition at a time. It makes the same transitions as the first chain of `sample`. */
 export class Chain {
   readonly seed: number;
   readonly #sites: readonly Site[];

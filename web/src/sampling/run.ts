@@ -16,6 +16,7 @@ export interface Adaptation {
   stepSize: number;
   mass: Mass;
   targetAcceptance: number;
+  thin: number;
   /** Whether the Gauss–Newton matrix suited the draws better than their own estimate. */
   fromCurvature: boolean;
   /** Each retreat to safer settings, made because late warm-up diverged, or found the posterior bent and tempered the metric. */
@@ -90,7 +91,7 @@ export class RunBuilder {
     this.#settings = { ...DEFAULTS, ...settings };
     this.#kept = target.sites.filter(({ name }) => settings.keep?.includes(name) ?? true);
     this.#batches = Array.from({ length: chains }, () => []);
-    const { nSamples, thin } = this.#settings;
+    const { nSamples, thin = 1 } = this.#settings;
     if (nSamples * thin > 1e9) refuse(`nSamples × thin is ${nSamples * thin}, past the limit of 1e9`);
     requireRoom(chains * nSamples, [...this.#kept, ...STAT_SITES], 'take fewer, or name the sites to store with keep');
   }
@@ -110,7 +111,7 @@ export class RunBuilder {
   }
 
   *finish(results: ChainResult[]): Generator<void, Run> {
-    const { nSamples, seed, thin, maxTreeDepth } = this.#settings;
+    const { nSamples, seed, maxTreeDepth } = this.#settings;
     const batches = this.#batches.flat();
     const stats = joined(batches.map((batch) => batch.stats));
     const total = (count: 'nGradients' | 'nDivergent' | 'nSaturated') => sum(results.map((result) => result[count]));
@@ -133,7 +134,7 @@ export class RunBuilder {
       warnings: [],
     };
     run.warnings = yield* runWarnings(run, {
-      transitions: results.length * nSamples * thin,
+      transitions: nSamples * sum(run.adaptation.map(({ thin }) => thin)),
       saturated: total('nSaturated'),
       maxTreeDepth,
     });

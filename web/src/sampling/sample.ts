@@ -51,7 +51,7 @@ export async function sample(model: AnyModel, options: SampleOptions = {}): Prom
   const target = targetOf('sample', model, valuesOf(starts[0]), dtype);
   const builder = new RunBuilder(target, starts.length, settings);
   const TYPICAL_STEPS = 7;
-  const transitions = starts.length * (settings.nWarmup + settings.nSamples * settings.thin);
+  const transitions = starts.length * (settings.nWarmup + settings.nSamples * (given.thin ?? 1));
 
   const results = await runJobs<ChainResult, ChainReport>(
     starts.map((start, chain) => chainJob('chain', target, start, chain, settings)),

@@ -24,7 +24,7 @@ export interface Lengths {
   nSamples?: number;
   /** 500 by default. */
   nWarmup?: number;
-  /** Transitions for each kept draw. */
+  /** Transitions for each kept draw. By default 1, or 2 if warm-up finds the posterior bent. */
   thin?: number;
 }
 
@@ -43,7 +43,6 @@ export const DEFAULTS = {
   mass: 'auto' as MassOption,
   nSamples: 1000,
   nWarmup: 500,
-  thin: 1,
 };
 
 export function chainJob(
