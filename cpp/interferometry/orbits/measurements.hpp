@@ -11,7 +11,8 @@ struct Positions {
   std::vector<double> l11, l21, l22;
 
   /// From `{ mjd, dra, ddec, dDra, dDdec, corr }`, or from `{ mjd, sep, pa, dSep, dPa }`, whose errors
-  /// are propagated linearly. Null gives none.
+  /// are propagated linearly. Either form may have an error ellipse `{ dMajor, dMinor, ellipsePa }` instead.
+  /// Null gives none.
   static Positions from(const Value& table);
   [[nodiscard]] int size() const { return length(mjd); }
 };
@@ -19,8 +20,8 @@ struct Positions {
 /// In km/s, positive when receding.
 struct Velocities {
   std::vector<double> mjd, rv, error;
-  Indices star;        ///< 0 for the primary and 1 for the secondary.
-  Indices instrument;  ///< From 0.
+  Indices star;    ///< 0 for the primary and 1 for the secondary.
+  Indices series;  ///< From 0. A series is one star seen by one instrument.
 
   static Velocities from(const Value& table);
   [[nodiscard]] int size() const { return length(mjd); }

@@ -7,29 +7,31 @@
 
 namespace cobnut::interferometry {
 
-/// km/s for 1 mas/day at a parallax of 1 mas, which is 1 au/day.
-inline constexpr double kAuPerDay = 149597870.7 / 86400;
-
 class Orbit {
  public:
   Orbit(const Builder& builder, const Value& description);
 
   /// In mas. Repeated times are solved once.
   [[nodiscard]] SkyVector offset_at(const std::vector<double>& mjd) const;
-  /// Away from the observer, in mas/day.
-  [[nodiscard]] Expr recession_at(const std::vector<double>& mjd) const;
+  /// The radial velocity about the centre of mass, in km/s, of the primary (`star` 0) or the secondary (1) at
+  /// each time. `scale` has the semi-amplitudes `K1` and `K2`, or else `massRatio` and `parallax`.
+  [[nodiscard]] Expr velocity_at(const std::vector<double>& mjd, const Indices& star, const Parameters& scale) const;
+  /// In radians from a periastron, and not wrapped.
+  [[nodiscard]] Expr mean_anomaly_at(const std::vector<double>& mjd) const;
+  [[nodiscard]] std::vector<Check> checks() const;
   /// ln |∂M/∂θ| for an orbit given by its position angle θ, which keeps the mean anomaly uniform.
   [[nodiscard]] const Expr& log_phase_jacobian() const { return log_phase_jacobian_; }
 
  private:
-  [[nodiscard]] Expr anomaly_at(const std::vector<double>& mjd) const;
+  void require_sky() const;
   void set_phase_from_position_angle(const Expr& degrees);
 
-  Expr period_, e_, a_, inc_, omega_, node_;  ///< The angles are held in radians.
+  Expr period_, e_, omega_;  ///< The angles are held in radians.
+  Expr a_, inc_, node_;      ///< Null in a spectroscopic orbit.
   Expr epoch_, phase_at_epoch_, log_phase_jacobian_;
 };
 
-/// The statement kinds "orbit" (the prior of the position-angle form), "positions" and "velocities".
+/// The statement kinds "orbit" (its checks, and the prior of the position-angle form), "positions" and "velocities".
 void add_orbit(Builder& builder, const Value& statement);
 void add_positions(Builder& builder, const Value& statement);
 void add_velocities(Builder& builder, const Value& statement);

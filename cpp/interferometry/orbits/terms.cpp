@@ -9,13 +9,14 @@
 namespace cobnut::interferometry {
 namespace {
 
-/// One value for all instruments, or one for each, spread over the velocities.
-Expr per_instrument(const Parameters& parameters, const char* name, const Indices& instrument) {
-  const Exprs values = parameters.list(name);
-  if (values.size() <= 1) return values.empty() ? parameters.get(name, 0) : values[0];
-  if (length(values) <= std::ranges::max(instrument))
-    refuse(name, " has ", length(values), " entries, but there are more instruments");
-  return gather(concatenate(values), instrument);
+/// A value for each series, spread over the velocities.
+Expr per_series(const Builder& builder, const Value& given, const Indices& series, const char* name, double low) {
+  Exprs values;
+  for (const Value& entry : given.list())
+    values.push_back(Parameters(builder, Value::Object{{name, entry}}).get(name, 0, low));
+  if (length(values) <= std::ranges::max(series)) refuse(name, " needs an entry for each series");
+  const bool shared = std::ranges::count(values, values[0].id(), &Expr::id) == length(values);
+  return shared ? values[0] : gather(concatenate(values), series);
 }
 
 }  // namespace
@@ -62,16 +63,11 @@ void add_velocities(Builder& builder, const Value& statement) {
   const Velocities table = Velocities::from(statement["table"]);
   if (table.size() == 0) refuse("there are no velocities");
   Graph& graph = builder.graph();
-  const Parameters parameters(builder, statement);
-  const Expr ratio = parameters.size("massRatio");
-  // Each star moves about the centre of mass by the other's share of the mass.
-  const Expr is_secondary = graph.constant(std::vector<double>(table.star.begin(), table.star.end()));
-  const Expr share = is_secondary - ratio / (1 + ratio);
   const Expr model =
-      per_instrument(parameters, "gamma", table.instrument) +
-      kAuPerDay / parameters.get("parallax") * share * Orbit(builder, statement["orbit"]).recession_at(table.mjd);
-  const Expr sigma =
-      widened(graph.constant(table.error), graph.constant(1), {per_instrument(parameters, "jitter", table.instrument)});
+      per_series(builder, statement["gamma"], table.series, "gamma", -kInfinity) +
+      Orbit(builder, statement["orbit"]).velocity_at(table.mjd, table.star, Parameters(builder, statement));
+  const Expr sigma = widened(graph.constant(table.error), graph.constant(1),
+                             {per_series(builder, statement["jitter"], table.series, "jitter", 0)});
   add_block(builder, statement["name"].string(), independent_block({}, model, graph.constant(table.rv), sigma),
             table.size());
 }
