@@ -11,12 +11,14 @@ import {
   Model,
   Normal,
   Poisson,
+  summary,
   Uniform,
 } from 'cobnut';
 import { BinaryModelCartesian, OIData, readOIFITS, sceneModel, UniformDisk } from 'cobnut/interferometry';
+import assert from 'node:assert';
 import { csvParse } from 'd3-dsv';
 import { fixture, sharedBytes, sharedJSON, sharedText } from './files.js';
-import { randomStream } from './statistics.js';
+import { randomStream, Z_LIMIT } from './statistics.js';
 
 /** Rubin (1981). */
 export const SCHOOLS = { y: [28, 8, -3, 7, -1, 1, 18, 12], sigma: [15, 10, 16, 11, 9, 11, 10, 18] };
@@ -172,7 +174,7 @@ export const AX_CIR_START = {
 };
 
 /** From 20,000 draws by numpyro. The figures are rounded to `digit`. */
-export const AX_CIR_POSTERIOR = {
+const AX_CIR_POSTERIOR = {
   dra: { mean: 6.3, sd: 0.07, digit: 1e-3 },
   ddec: { mean: -28.55, sd: 0.085, digit: 1e-3 },
   flux: { mean: 0.00909, sd: 0.0004, digit: 1e-5 },
@@ -180,3 +182,15 @@ export const AX_CIR_POSTERIOR = {
   'noise.vis_scale': { mean: 0.787, sd: 0.019, digit: 1e-3 },
   'noise.phi_scale': { mean: 0.917, sd: 0.031, digit: 1e-3 },
 };
+
+export function expectAxCirPosterior(run) {
+  for (const row of summary(run)) {
+    const { mean, sd, digit } = AX_CIR_POSTERIOR[row.name];
+    // The reference's effective size is not known, so it is taken as half of its draws.
+    const error = (size) => Z_LIMIT * sd * Math.sqrt(1 / size + 1 / 10_000) + digit / 2;
+    assert(Math.abs(row.mean - mean) < error(row.essBulk), `the mean of ${row.name} is ${row.mean}`);
+    assert(Math.abs(row.sd - sd) < error(row.essTail), `the sd of ${row.name} is ${row.sd}`);
+  }
+}
+
+export const hierarchicalData = () => ({ varying_intercept: varyingInterceptData(), theophylline: theophyllineData() });
