@@ -1,5 +1,6 @@
 #pragma once
 
+#include "interferometry/imaging/draft.hpp"
 #include "interferometry/imaging/pixel_image.hpp"
 #include "interferometry/likelihood/scene.hpp"
 #include "interferometry/orbits/orbit.hpp"
@@ -10,6 +11,7 @@ namespace cobnut::interferometry {
 inline Extensions extensions() {
   return {{"scene", add_scene},
           {"image", add_image},
+          {"draft", add_draft},
           {"orbit", add_orbit},
           {"positions", add_positions},
           {"velocities", add_velocities}};

@@ -176,6 +176,9 @@ void Model::unconstrain(const Values& values, std::span<double> position) {
   // A bound may depend on a site that is not given, whose own bound depends on one that is. Each
   // pass settles one more link of such a chain.
   Program& program = *compiled_.unconstrain;
+  const auto is_given = [&](const Variable& variable) { return values.contains(variable.site.name); };
+  const bool moves_joint = std::ranges::any_of(
+      variables, [&](const Variable& variable) { return variable.joint_coordinates && is_given(variable); });
   bool changed = true;
   for (int pass = 0; pass <= length(variables) && std::exchange(changed, false); ++pass) {
     const double* current = constrain(position).data();
@@ -188,9 +191,9 @@ void Model::unconstrain(const Values& values, std::span<double> position) {
     }
     program.run();
     int at = 0;
-    for (const Site& site : sites()) {
-      const bool given = values.contains(site.name);
-      for (const int end = at + site.coordinates; at < end; ++at) {
+    for (const Variable& variable : variables) {
+      const bool given = is_given(variable) || (variable.joint_coordinates && moves_joint);
+      for (const int end = at + variable.site.coordinates; at < end; ++at) {
         const double z = program.output(0)[at];
         if (given && std::abs(z - std::exchange(position[at], z)) > 1e-12) changed = true;
       }

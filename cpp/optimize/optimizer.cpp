@@ -17,9 +17,10 @@ Optimizer::Optimizer(Target& target, const Vector& start, const FitOptions& opti
 }
 
 bool Optimizer::step() {
-  if (status_ == FitStatus::kRunning && steps_ >= max_steps_) status_ = FitStatus::kOutOfSteps;
+  const bool is_new = !is_mid_step();
+  if (status_ == FitStatus::kRunning && is_new && steps_ >= max_steps_) status_ = FitStatus::kOutOfSteps;
   if (status_ != FitStatus::kRunning) return false;
-  ++steps_;
+  if (is_new) ++steps_;
   status_ = improve();
   if (status_ != FitStatus::kRunning && leave_flat_tails()) status_ = FitStatus::kRunning;
   return status_ == FitStatus::kRunning;

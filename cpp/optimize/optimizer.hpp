@@ -33,7 +33,7 @@ class Optimizer {
   Optimizer(Target& target, const Vector& start, const FitOptions& options, FitMethod method, int default_max_steps);
   virtual ~Optimizer() = default;
 
-  /// One iteration; false once the search has ended.
+  /// One iteration, or part of a long one; false once the search has ended.
   bool step();
 
   [[nodiscard]] const Point& best() const { return best_; }
@@ -45,6 +45,8 @@ class Optimizer {
  protected:
   /// Moves to a lower loss, or says why it cannot.
   virtual FitStatus improve() = 0;
+  /// Whether `improve` paused within a long iteration, and will go on with it.
+  [[nodiscard]] virtual bool is_mid_step() const { return false; }
 
   /// The loss is +∞ wherever it or its gradient is not finite.
   Point evaluate(Vector position);

@@ -67,7 +67,7 @@ void BridgeSampler::to_polar(Matrix& positions) {
   const double on_ring = log_density(start);
   int first = 0;
   for (const Site& site : target_.sites()) {
-    for (int x = first; site.period > 0 && x < first + site.coordinates; x += 2) {
+    for (int x = first; site.period > 0 && x + 1 < first + site.coordinates; x += 2) {
       const double mean = std::atan2(positions.row(x + 1).sum(), positions.row(x).sum());
       angles_.push_back({.coordinate = x, .mean = mean});
       for (Eigen::Index j = 0; j < positions.cols(); ++j) {

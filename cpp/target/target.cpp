@@ -37,7 +37,7 @@ void draw_from_box(const Target& target, double fraction, Random& random, std::s
     *next++ = centre + fraction * half_width * (2 * random.uniform() - 1);
   next = position.begin();
   for (const Site& site : target.sites()) {
-    for (int i = 0; site.period > 0 && i < site.coordinates; i += 2) {
+    for (int i = 0; site.period > 0 && i + 1 < site.coordinates; i += 2) {
       const double radius = std::hypot(next[i], next[i + 1]);
       next[i] /= radius;
       next[i + 1] /= radius;
@@ -66,7 +66,7 @@ std::vector<std::string> Target::coordinate_names() const {
   std::vector<std::string> names;
   for (const Site& site : sites()) {
     const Shape shape = site.coordinates == count(site.shape) ? site.shape : Shape{site.coordinates};
-    const bool is_ring = site.period > 0;
+    const bool is_ring = site.period > 0 && site.coordinates > count(site.shape);
     for (int i = 0; i < site.coordinates; ++i)
       names.push_back(text(site.name, is_ring ? "_vec" : "", subscript(shape, i)));
   }
