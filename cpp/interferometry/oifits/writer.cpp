@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "interferometry/data/disjoint_sets.hpp"
 #include "interferometry/oifits/fits_writer.hpp"

@@ -1,6 +1,5 @@
 // The visibility of each kind of leaf. Bessel functions appear as Λ_ν(x²), which is smooth at x = 0.
 #include "graph/ops.hpp"
-#include "interferometry/imaging/pixel_image.hpp"
 #include "interferometry/sources/source.hpp"
 
 namespace cobnut::interferometry {
@@ -90,7 +89,6 @@ Exprs limb_polynomial(const Parameters& parameters) {
 
 Complex centred_visibility(const Parameters& parameters, const Sampling& sampling) {
   if (parameters.type() == "ModulatedGaussianRim") return modulated_rim(parameters, sampling.frequency);
-  if (parameters.type() == "PixelImage") return PixelImage(parameters).visibility(sampling);
   return {.re = real_visibility(parameters, sampling.frequency), .im = sampling.wavelength.number(0)};
 }
 

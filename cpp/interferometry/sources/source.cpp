@@ -1,6 +1,9 @@
 #include "interferometry/sources/source.hpp"
 
+#include <cmath>
+
 #include "graph/ops.hpp"
+#include "interferometry/imaging/pixel_image.hpp"
 #include "interferometry/orbits/orbit.hpp"
 
 namespace cobnut::interferometry {
@@ -126,14 +129,16 @@ Composition compose(const Builder& builder, const Value& source, const Sampling&
 }
 
 Complex component_visibility(const Builder& builder, const Component& component, const Sampling& sampling) {
-  const Expr one = sampling.wavelength.number(1);
-  const Complex shape = component.shape ? centred_visibility(Parameters(builder, component.shape), sampling)
-                                        : Complex{.re = one, .im = one.number(0)};
   const Expr phase = (-2 * kPi * sampling.frequency.east) * component.offset.east +
                      (-2 * kPi * sampling.frequency.north) * component.offset.north;
+  const Complex shift{.re = cos(phase), .im = sin(phase)};
+  const Expr drift = sampling.relative_bandwidth / 2 * phase;
+  const Parameters leaf(builder, component.shape);
+  if (component.shape && leaf.type() == "PixelImage") return PixelImage(leaf).visibility(sampling, drift) * shift;
+  const Complex shape =
+      component.shape ? centred_visibility(leaf, sampling) : Complex{.re = phase.number(1), .im = phase.number(0)};
   // A top-hat channel averages the fringe to sinc(phase Δλ/2λ).
-  const Expr smearing = bessel_lambda(1, square(sampling.relative_bandwidth / 2 * phase));
-  return (smearing * shape) * Complex{.re = cos(phase), .im = sin(phase)};
+  return (bessel_lambda(1, square(drift)) * shape) * shift;
 }
 
 }  // namespace cobnut::interferometry

@@ -1,0 +1,113 @@
+#include "interferometry/search/significance.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "math/special.hpp"
+
+namespace cobnut::interferometry {
+namespace {
+
+constexpr int kInnerPoints = 96;
+constexpr int kEdgePoints = 24;
+
+double sigma_of(double log_p) {
+  double sigma = 0;
+  for (double step = 0x1p16; step > 1e-9; step /= 2) {
+    if (special::log_normal_cdf(-sigma - step) + std::numbers::ln2 >= log_p) sigma += step;
+  }
+  return sigma;
+}
+
+}  // namespace
+
+FieldGeometry::FieldGeometry(BinaryFitter& fitter, const Solution& star)
+    : fitter_(fitter), filter_(fitter, star), variances_(star.variances) {}
+
+std::array<double, 3> FieldGeometry::roughness(Offset at) {
+  const double step = fitter_.field().fringe / 100;
+  fitter_.residuals().fringes({at[0], at[0] + step, at[0]}, {at[1], at[1], at[1] + step}, fringes_);
+  const Matrix& slopes = fitter_.residuals().slopes(fringes_, 1, filter_.backdrop());
+  std::array<Vector, 3> units;
+  for (int trial = 0; trial < 3; ++trial) {
+    units[trial] = filter_.projected(slopes, trial);
+    units[trial] /= units[trial].norm() + kSmallest;
+    if (trial > 0) units[trial] = (units[trial] - units[0]) / step;
+  }
+  const Indices& block_of = fitter_.residuals().whitening().block_of;
+  for (int i = 0; i < length(block_of); ++i) shares_[block_of[i]] += units[0][i] * units[0][i];
+  return {units[1].dot(units[1]), units[1].dot(units[2]), units[2].dot(units[2])};
+}
+
+Offset FieldGeometry::on_edge(double turns) const {
+  const Field& field = fitter_.field();
+  const auto along = [&](int axis, double direction) {
+    const double reach = std::clamp(std::numbers::sqrt2 * direction, -1.0, 1.0);
+    return field.low[axis] + (1 + reach) / 2 * (field.high[axis] - field.low[axis]);
+  };
+  return field.clamped({along(0, std::sin(2 * kPi * turns)), along(1, std::cos(2 * kPi * turns))});
+}
+
+bool FieldGeometry::step() {
+  const Field& field = fitter_.field();
+  if (done_ < kInnerPoints) {
+    // A Fibonacci lattice over the box.
+    const Offset size{field.high[0] - field.low[0], field.high[1] - field.low[1]};
+    const Offset at{field.low[0] + size[0] * (done_ + 0.5) / kInnerPoints,
+                    field.low[1] + size[1] * std::fmod((done_ + 0.5) * std::numbers::phi, 1.0)};
+    if (field.contains(at)) {
+      const auto [east, mixed, north] = roughness(at);
+      area_ += size[0] * size[1] / kInnerPoints;
+      scaled_area_ += size[0] * size[1] / kInnerPoints * std::sqrt(std::max(0.0, east * north - mixed * mixed));
+    }
+  } else {
+    const Offset from = on_edge(1.0 * done_ / kEdgePoints);
+    const Offset to = on_edge((done_ + 1.0) / kEdgePoints);
+    const auto [x, y] = Offset{to[0] - from[0], to[1] - from[1]};
+    const auto [east, mixed, north] = roughness({from[0] + x / 2, from[1] + y / 2});
+    scaled_perimeter_ += std::sqrt(std::max(0.0, east * x * x + 2 * mixed * x * y + north * y * y));
+  }
+  return ++done_ < kInnerPoints + kEdgePoints;
+}
+
+// Welch and Satterthwaite's, over the runs of blocks that share a variance.
+double FieldGeometry::degrees_of_freedom() const {
+  double total = 0;
+  double inverse = 0;
+  double share = 0;
+  double count = 0;
+  for (int block = 0; block < kBlocks; ++block) {
+    share += shares_[block];
+    count += fitter_.counts()[block];
+    if ((block + 1) % kLevels != 0 && variances_[block + 1] == variances_[block]) continue;
+    inverse += count > 0 ? share * share / count : 0;
+    total += std::exchange(share, 0);
+    count = 0;
+  }
+  return std::max(4.0, total * total / (inverse + kSmallest));
+}
+
+Significance FieldGeometry::significance(double gain) const {
+  if (!(gain > 1)) return {.p_value = 1, .sigma = 0};
+  const double nu = degrees_of_freedom();
+  const double d = nu - 1;
+  const double log_ratio = gain / nu;  // ln(1 + t²/d)
+  const double log_t = (std::log(d) + log_ratio + std::log(-std::expm1(-log_ratio))) / 2;
+  const double log_tail = -(d - 1) / 2 * log_ratio;
+  // Without phases, the two halves of the field are the same.
+  const Observations& data = fitter_.data();
+  const Field& field = fitter_.field();
+  const bool is_mirrored = data.phi.empty() && !data.has_modes() && field.low == Offset{-field.high[0], -field.high[1]};
+  const double half = is_mirrored ? 0.5 : 1;
+  const std::array terms{special::log_normal_cdf(-std::sqrt((nu - 1.5) * log_ratio)),
+                         std::log(half * scaled_perimeter_ / (4 * kPi)) + log_tail,
+                         std::log(half * scaled_area_ / std::sqrt(d / 2)) - 1.5 * kLogTwoPi + std::lgamma((d + 1) / 2) -
+                             std::lgamma(d / 2) + log_t + log_tail};
+  const double log_peaks = special::log_sum_exp(terms);
+  // Peaks above the level are nearly a Poisson process.
+  const double log_p = log_peaks < -30 ? log_peaks : std::log(-std::expm1(-std::exp(log_peaks)));
+  return {.p_value = std::exp(log_p), .sigma = sigma_of(log_p)};
+}
+
+}  // namespace cobnut::interferometry

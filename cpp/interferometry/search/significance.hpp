@@ -1,0 +1,43 @@
+// How often noise alone gives as good a companion somewhere in the field.
+//
+// Under the single star, the signed root of the gain in χ² is a smooth random field. The chance that
+// it passes a high level is the expected Euler characteristic of the set on which it does (Adler &
+// Taylor 2007), which needs only the field's area and perimeter in units of its own correlation
+// length. Since the variances are fitted, the densities are those of a t field (Worsley 1994).
+#pragma once
+
+#include "interferometry/search/scan.hpp"
+
+namespace cobnut::interferometry {
+
+struct Significance {
+  double p_value;
+  double sigma;  ///< The Gaussian deviate with that two-sided probability.
+};
+
+class FieldGeometry {
+ public:
+  FieldGeometry(BinaryFitter& fitter, const Solution& star);
+
+  /// Measures the correlation length at one more position; false once there are enough.
+  bool step();
+  /// In mas².
+  [[nodiscard]] double area() const { return area_; }
+  [[nodiscard]] Significance significance(double gain) const;
+
+ private:
+  /// The covariance of the field's gradient: east², east × north, north².
+  std::array<double, 3> roughness(Offset at);
+  [[nodiscard]] Offset on_edge(double turns) const;
+  [[nodiscard]] double degrees_of_freedom() const;
+
+  BinaryFitter& fitter_;
+  MatchedFilter filter_;
+  PerBlock variances_;
+  PerBlock shares_{};  ///< Of the information on a companion's flux.
+  Visibilities fringes_;
+  int done_ = 0;
+  double area_ = 0, scaled_area_ = 0, scaled_perimeter_ = 0;
+};
+
+}  // namespace cobnut::interferometry
