@@ -9,12 +9,8 @@ namespace cobnut::interferometry {
 
 /// The statement kinds that interferometry adds to a `Model`.
 inline Extensions extensions() {
-  return {{"scene", add_scene},
-          {"image", add_image},
-          {"draft", add_draft},
-          {"orbit", add_orbit},
-          {"positions", add_positions},
-          {"velocities", add_velocities}};
+  return {{"scene", add_scene}, {"image", add_image},         {"draft", add_draft},
+          {"orbit", add_orbit}, {"positions", add_positions}, {"velocities", add_velocities}};
 }
 
 }  // namespace cobnut::interferometry

@@ -54,7 +54,9 @@ std::string suggestion(std::string_view name, std::span<const std::string> candi
   int best = std::min(length(name), 2 + length(name) / 4);
   std::string out;
   for (const std::string& candidate : candidates) {
-    if (const int distance = edit_distance(name, candidate); distance < best) {
+    // Two swapped letters are one slip.
+    const bool is_shuffled = name != candidate && std::ranges::is_permutation(name, candidate);
+    if (const int distance = edit_distance(name, candidate) - static_cast<int>(is_shuffled); distance < best) {
       best = distance;
       out = text(" Did you mean '", candidate, "'?");
     }

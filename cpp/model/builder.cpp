@@ -12,6 +12,7 @@ namespace cobnut {
 namespace {
 
 using Kind = Support::Kind;
+constexpr int kMostSiteEntries = 1 << 23;
 
 template <class T>
 void move_into(std::vector<T>& to, std::vector<T>& from) {
@@ -186,6 +187,9 @@ void Builder::add_variable(const std::string& name, const Value& statement) {
   if (std::ranges::any_of(shape, [](int size) { return size < 1; }))
     refuse("every size must be at least 1, but the shape is ", to_string(shape));
   const int items = count(batch_shape(prior, shape));
+  if (double{1} * count(shape) + total_size(parts_.sites) > kMostSiteEntries)
+    refuse("its shape ", to_string(shape), " takes the model past the limit of ", kMostSiteEntries,
+           " entries in its sites");
   const Expr zero = graph_.constant(0);
   const Expr ordering = simulation.ordered ? ordering_normaliser(prior, shape, zero) : zero;
   if (!prior.draw || !ordering) pending_.improper.push_back(name);

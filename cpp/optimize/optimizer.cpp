@@ -3,6 +3,12 @@
 #include "math/constants.hpp"
 
 namespace cobnut {
+namespace {
+
+/// A gain above this is never put down to rounding, or a loss that falls without end would seem to converge.
+constexpr double kLargestRounding = 1e-3;
+
+}  // namespace
 
 Optimizer::Optimizer(Target& target, const Vector& start, const FitOptions& options, FitMethod method,
                      int default_max_steps)
@@ -35,11 +41,13 @@ Optimizer::Point Optimizer::evaluate(Vector position) {
 }
 
 bool Optimizer::is_negligible(double expected_gain) const {
-  return expected_gain < std::max(options_.tolerance, 1e-15 * std::abs(best_.loss));
+  return expected_gain < std::max(options_.tolerance, std::min(1e-15 * std::abs(best_.loss), kLargestRounding));
 }
 
 FitStatus Optimizer::stuck(double expected_gain) const {
-  return expected_gain < std::max(1e-6, 1e-13 * std::abs(best_.loss)) ? FitStatus::kConverged : FitStatus::kStalled;
+  return expected_gain < std::max(1e-6, std::min(1e-13 * std::abs(best_.loss), kLargestRounding))
+             ? FitStatus::kConverged
+             : FitStatus::kStalled;
 }
 
 double Optimizer::longest_multiple(const Vector& step) const {

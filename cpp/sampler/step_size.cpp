@@ -9,6 +9,7 @@ namespace cobnut {
 DualAveraging::DualAveraging(double step_size, const DualAveragingOptions& options)
     : options_(options),
       mu_(options.mu.value_or(std::log(10 * step_size))),
+      start_(step_size),
       current_(step_size),
       averaged_(step_size) {}
 

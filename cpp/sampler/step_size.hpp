@@ -21,13 +21,17 @@ class DualAveraging {
   void update(double acceptance, double target);
 
   [[nodiscard]] double current() const { return current_; }
-  /// The step to sample with; the starting one if there has been no update.
-  [[nodiscard]] double averaged() const { return averaged_; }
-  [[nodiscard]] int updates() const { return updates_; }
+  /// The step to sample with. The first few iterates are too long on purpose, so until they have been
+  /// forgotten it is no longer than the starting step.
+  [[nodiscard]] double averaged() const { return updates_ < kSettled ? std::min(averaged_, start_) : averaged_; }
+  [[nodiscard]] bool has_settled() const { return updates_ >= kSettled; }
 
  private:
+  static constexpr int kSettled = 10;
+
   DualAveragingOptions options_;
   double mu_;
+  double start_;
   double current_;
   double averaged_;
   double shortfall_ = 0;

@@ -48,11 +48,10 @@ Warmup::Warmup(const WarmupOptions& options, PhaseSpace& space, Random& random, 
 }
 
 void Warmup::observe(const TransitionStats& stats, PhasePoint& point) {
-  constexpr int kSettled = 10;
   constexpr int kMostStoredEntries = 1 << 21;
   // Dual averaging tries steps that are too long on purpose; only the others are evidence.
   const bool is_late = iteration_ >= early_end(options_.draws);
-  if (stats.diverging && is_late && averaging_.updates() >= kSettled && stats.step_size <= 1.2 * averaging_.averaged())
+  if (stats.diverging && is_late && averaging_.has_settled() && stats.step_size <= 1.2 * averaging_.averaged())
     ++divergences_;
   averaging_.update(stats.acceptance, target_);
   ++iteration_;

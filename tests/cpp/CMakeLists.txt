@@ -1,6 +1,6 @@
 find_package(Catch2 3 REQUIRED)
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *.cpp)
 add_executable(core_tests ${test_sources})
-set_target_properties(core_tests PROPERTIES UNITY_BUILD OFF)
+set_target_properties(core_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 target_include_directories(core_tests PRIVATE .)
 target_link_libraries(core_tests PRIVATE cobnut Catch2::Catch2WithMain)

@@ -1,4 +1,6 @@
 // Models that tests and benchmarks share.
+
+import assert from 'node:assert';
 import {
   Beta,
   Flat,
@@ -15,7 +17,6 @@ import {
   Uniform,
 } from 'cobnut';
 import { BinaryModelCartesian, OIData, readOIFITS, sceneModel, UniformDisk } from 'cobnut/interferometry';
-import assert from 'node:assert';
 import { csvParse } from 'd3-dsv';
 import { fixture, sharedBytes, sharedJSON, sharedText } from './files.js';
 import { randomStream, Z_LIMIT } from './statistics.js';

@@ -3,10 +3,14 @@ import { describe, expect, test } from 'vitest';
 import { fixture } from '../support/files.js';
 import { expectClose, expectPosterior, mean, Z_LIMIT } from '../support/statistics.js';
 
-const { AngleVector, Beta, Dirichlet, Flat, Gamma, HalfNormal, IsotropicInclination, LKJCholesky, Mixture, Model } = cobnut;
+const { AngleVector, Beta, Dirichlet, Flat, Gamma, HalfNormal, IsotropicInclination, LKJCholesky, Mixture, Model } =
+  cobnut;
 const { MultivariateNormal, Normal, Poisson, priorPredictive, sample, summary, Uniform, VonMises } = cobnut;
 
-const cases = fixture('scipy.json').densities.map((each) => [`${each.name}(${JSON.stringify(each.args)}) ${JSON.stringify(each.bounds ?? '')}`, each]);
+const cases = fixture('scipy.json').densities.map((each) => [
+  `${each.name}(${JSON.stringify(each.args)}) ${JSON.stringify(each.bounds ?? '')}`,
+  each,
+]);
 const options = { seed: 1, workers: 0 };
 
 /** The same arguments as free variables, so that nothing is worked out in advance. */
@@ -18,7 +22,11 @@ function withFreeArguments(model, { name, args }) {
     values[`a${i}`] = value;
     return `a${i}`;
   };
-  const freed = args.map((arg, i) => (arg.constructor === Object ? Object.fromEntries(Object.entries(arg).map(([k, v]) => [k, free(v, i)])) : free(arg, i)));
+  const freed = args.map((arg, i) =>
+    arg.constructor === Object
+      ? Object.fromEntries(Object.entries(arg).map(([k, v]) => [k, free(v, i)]))
+      : free(arg, i),
+  );
   return { distribution: new cobnut[name](...freed), values };
 }
 
@@ -28,8 +36,19 @@ describe.each(cases)('%s', (_, each) => {
   const middle = Math.floor(points.length / 2);
 
   test("has SciPy's density", () => {
-    expectClose(points.map((x) => new Model().observe('y', distribution, x, bounds).logProb({})), logProb, 1e-10, 1);
-    if (!discrete) expectClose(points.map((x) => new Model().addVariable('x', distribution, bounds).logProb({ x })), logProb, 1e-10, 1);
+    expectClose(
+      points.map((x) => new Model().observe('y', distribution, x, bounds).logProb({})),
+      logProb,
+      1e-10,
+      1,
+    );
+    if (!discrete)
+      expectClose(
+        points.map((x) => new Model().addVariable('x', distribution, bounds).logProb({ x })),
+        logProb,
+        1e-10,
+        1,
+      );
   });
 
   test('has the gradient of its density in each argument', () => {
@@ -48,14 +67,23 @@ describe.each(cases)('%s', (_, each) => {
   if (cdf.length === 0) return;
   test("draws with SciPy's quantiles", async () => {
     const n = 5000;
-    const { y } = (await priorPredictive(new Model().observe('y', distribution, points[middle], bounds), { nSamples: n, ...options })).samples;
-    for (const [x, p] of cdf) expect(Math.abs(mean(y.map((v) => v <= x)) - p)).toBeLessThanOrEqual(Z_LIMIT * Math.sqrt((p * (1 - p)) / n));
+    const { y } = (
+      await priorPredictive(new Model().observe('y', distribution, points[middle], bounds), { nSamples: n, ...options })
+    ).samples;
+    for (const [x, p] of cdf)
+      expect(Math.abs(mean(y.map((v) => v <= x)) - p)).toBeLessThanOrEqual(Z_LIMIT * Math.sqrt((p * (1 - p)) / n));
   });
 
   if (discrete) return;
   test('is sampled rightly through its transform', async () => {
-    const model = new Model().addVariable('x', distribution, bounds).deterministic('below', cdf.map(([x]) => `x <= ${x}`));
-    expectPosterior(await sample(model, options), Object.fromEntries(cdf.map(([, p], i) => [`below[${i}]`, { mean: p }])));
+    const model = new Model().addVariable('x', distribution, bounds).deterministic(
+      'below',
+      cdf.map(([x]) => `x <= ${x}`),
+    );
+    expectPosterior(
+      await sample(model, options),
+      Object.fromEntries(cdf.map(([, p], i) => [`below[${i}]`, { mean: p }])),
+    );
   });
 });
 
@@ -67,7 +95,10 @@ describe.each([
   const beta = (a, b) => ({ mean: a / (a + b), sd: Math.sqrt((a * b) / (a + b + 1)) / (a + b) });
 
   test('a batch of Dirichlets', async () => {
-    expectPosterior(await draw(variable(new Dirichlet([0.7, 2, 4.3]), { shape: [2, 3] })), { 'x[0]': beta(0.7, 6.3), 'x[5]': beta(4.3, 2.7) });
+    expectPosterior(await draw(variable(new Dirichlet([0.7, 2, 4.3]), { shape: [2, 3] })), {
+      'x[0]': beta(0.7, 6.3),
+      'x[5]': beta(4.3, 2.7),
+    });
   });
 
   test('LKJ correlations', async () => {
@@ -77,17 +108,33 @@ describe.each([
   });
 
   test('a multivariate normal', async () => {
-    const model = variable(new MultivariateNormal([1, -1], { covariance: [[4, 1.6], [1.6, 1]] }), { shape: [3, 2] }).deterministic('sum', 'sum(x, 1)');
+    const model = variable(
+      new MultivariateNormal([1, -1], {
+        covariance: [
+          [4, 1.6],
+          [1.6, 1],
+        ],
+      }),
+      { shape: [3, 2] },
+    ).deterministic('sum', 'sum(x, 1)');
     expectPosterior(await draw(model), { 'x[2]': { mean: 1, sd: 2 }, 'sum[2]': { mean: 0, sd: Math.sqrt(8.2) } });
   });
 
   test('ordered vectors', async () => {
-    expectPosterior(await draw(variable(new Uniform(0, 1), { shape: 3, ordered: true })), { 'x[0]': beta(1, 3), 'x[1]': beta(2, 2), 'x[2]': beta(3, 1) });
-    expectPosterior(await draw(variable(new Normal(0, 1), { shape: 2, ordered: true })), { 'x[1]': { mean: 1 / Math.sqrt(Math.PI) } });
+    expectPosterior(await draw(variable(new Uniform(0, 1), { shape: 3, ordered: true })), {
+      'x[0]': beta(1, 3),
+      'x[1]': beta(2, 2),
+      'x[2]': beta(3, 1),
+    });
+    expectPosterior(await draw(variable(new Normal(0, 1), { shape: 2, ordered: true })), {
+      'x[1]': { mean: 1 / Math.sqrt(Math.PI) },
+    });
   });
 
   test('a mixture', async () => {
-    expectPosterior(await draw(variable(new Mixture([0.3, 0.7], [new Normal(-1, 1), new Normal(1, 1)]))), { x: { mean: 0.4, sd: Math.sqrt(1.84) } });
+    expectPosterior(await draw(variable(new Mixture([0.3, 0.7], [new Normal(-1, 1), new Normal(1, 1)]))), {
+      x: { mean: 0.4, sd: Math.sqrt(1.84) },
+    });
   });
 
   test('a variable whose bound is another, normaliser included', async () => {
@@ -102,7 +149,11 @@ describe.each([
       .addVariable('inc', new IsotropicInclination())
       .deterministic('c', ['cos(x - 3.1)', 'cos(radians(pa - 359))', 'cos(radians(inc))']);
     const result = await draw(model);
-    expectPosterior(result, { 'c[0]': { mean: resultant }, 'c[1]': { mean: resultant }, 'c[2]': { mean: 0, sd: Math.sqrt(1 / 3) } });
+    expectPosterior(result, {
+      'c[0]': { mean: resultant },
+      'c[1]': { mean: resultant },
+      'c[2]': { mean: 0, sd: Math.sqrt(1 / 3) },
+    });
     const row = summary(result).find(({ name }) => name === 'pa');
     expect(Math.abs(((row.mean + 180) % 360) - 179)).toBeLessThan(Z_LIMIT * row.mcse);
     expect(result.sites.map((site) => site.name)).toContain('pa_vec');
@@ -110,7 +161,10 @@ describe.each([
 });
 
 test('the density is −∞ outside the support, and for invalid arguments', () => {
-  const model = new Model().addVariable('p', new Beta(2, 2)).addVariable('s', new Flat()).observe('y', new Gamma(2, 's'), 1);
+  const model = new Model()
+    .addVariable('p', new Beta(2, 2))
+    .addVariable('s', new Flat())
+    .observe('y', new Gamma(2, 's'), 1);
   expect([model.logProb({ p: 1.5, s: 1 }), model.logProb({ p: 0.5, s: -1 })]).toEqual([-Infinity, -Infinity]);
 });
 
@@ -128,5 +182,6 @@ test('simulation-based calibration: true values have uniform ranks among posteri
     for (const name in counts) counts[name][trace[name].filter((x) => x < truth[name][i]).length]++;
   }
   const RARE_CHI2 = 33.7; // Passed once in 10,000 times, with nine degrees of freedom.
-  for (const bins of Object.values(counts)) expect(BINS * mean(bins.map((n) => (n - RUNS / BINS) ** 2 / (RUNS / BINS)))).toBeLessThan(RARE_CHI2);
+  for (const bins of Object.values(counts))
+    expect(BINS * mean(bins.map((n) => (n - RUNS / BINS) ** 2 / (RUNS / BINS)))).toBeLessThan(RARE_CHI2);
 });

@@ -1,8 +1,46 @@
-import { Flat, fit, gaussNewtonMass, inverseMassMatrix, LogUniform, loo, Model, MultivariateNormal, massFromCovariance, NUTS, Normal, posteriorPredictive, sample, Uniform } from 'cobnut';
-import { BinaryModelCartesian, chi2, logLikelihood, nrmOIData, OIData, PointSource, predict, readOIFITS, System, sceneModel, simulate, UniformDisk, vltiOIData } from 'cobnut/interferometry';
+import {
+  Flat,
+  fit,
+  gaussNewtonMass,
+  inverseMassMatrix,
+  LogUniform,
+  loo,
+  Model,
+  MultivariateNormal,
+  massFromCovariance,
+  Normal,
+  NUTS,
+  posteriorPredictive,
+  sample,
+  Uniform,
+} from 'cobnut';
+import {
+  BinaryModelCartesian,
+  chi2,
+  logLikelihood,
+  nrmOIData,
+  OIData,
+  PointSource,
+  predict,
+  readOIFITS,
+  System,
+  sceneModel,
+  simulate,
+  UniformDisk,
+  vltiOIData,
+} from 'cobnut/interferometry';
 import { describe, expect, test } from 'vitest';
 import { fixture, hasShared } from '../support/files.js';
-import { AX_CIR_START, axCir, axCirData, expectAxCirPosterior, freeBinary, NRM, NRM_START, nrmBinary } from '../support/models.js';
+import {
+  AX_CIR_START,
+  axCir,
+  axCirData,
+  expectAxCirPosterior,
+  freeBinary,
+  NRM,
+  NRM_START,
+  nrmBinary,
+} from '../support/models.js';
 import { codes, expectClose, expectPosterior, mean, sd, Z_LIMIT } from '../support/statistics.js';
 
 const options = { seed: 1, workers: 0 };
@@ -14,16 +52,32 @@ describe('the masking binary', () => {
   test.each(NRM.points)('has the right likelihood and gradient at $values', (point) => {
     const source = new BinaryModelCartesian(point.values);
     expectClose([chi2(source, data).total, logLikelihood(source, data)], [point.chi2, point.logLikelihood], 1e-9);
-    const model = new Model().addVariable('dra', new Flat()).addVariable('ddec', new Flat()).addVariable('flux', new Flat(), { lower: 0 });
-    const system = new System({ star: new PointSource(), comp: new PointSource({ dra: 'dra', ddec: 'ddec', flux: 'flux' }) });
+    const model = new Model()
+      .addVariable('dra', new Flat())
+      .addVariable('ddec', new Flat())
+      .addVariable('flux', new Flat(), { lower: 0 });
+    const system = new System({
+      star: new PointSource(),
+      comp: new PointSource({ dra: 'dra', ddec: 'ddec', flux: 'flux' }),
+    });
     const { logProb, gradients } = sceneModel(system, data, { model }).logProbAndGradient(point.values);
-    expectClose([logProb, ...Object.values(gradients)], [point.logLikelihood, ...Object.values(point.logLikelihoodGradient)], 1e-9);
+    expectClose(
+      [logProb, ...Object.values(gradients)],
+      [point.logLikelihood, ...Object.values(point.logLikelihoodGradient)],
+      1e-9,
+    );
   });
 
   test('has the check values of noiseless data', () => {
     const exact = simulate(TRUTH, nrmOIData(), { noiseScale: 0 });
     expect(exact).toMatchObject({ nVis: 21, nPhi: 35, nIndependent: 36 });
-    const values = [exact.vis[0], exact.phi[0], logLikelihood(TRUTH, exact), chi2(new BinaryModelCartesian(NRM_START), exact).total, chi2(new PointSource(), exact).total];
+    const values = [
+      exact.vis[0],
+      exact.phi[0],
+      logLikelihood(TRUTH, exact),
+      chi2(new BinaryModelCartesian(NRM_START), exact).total,
+      chi2(new PointSource(), exact).total,
+    ];
     expectClose(values, [0.924802773, 0.032449491, 128.392665, 171.014546, 699.387303], 2e-8);
   });
 
@@ -40,7 +94,14 @@ describe('the masking binary', () => {
 
   test.each([
     ['the default', 'auto'],
-    ['a wrong', massFromCovariance([[1, 0.9, 0], [0.9, 1, 0], [0, 0, 0.05]])],
+    [
+      'a wrong',
+      massFromCovariance([
+        [1, 0.9, 0],
+        [0.9, 1, 0],
+        [0, 0, 0.05],
+      ]),
+    ],
   ])('has the right posterior under %s mass', (_, mass) => {
     expectPosterior(new NUTS({ mass, seed: 1 }).sample(nrmBinary(), NRM_START, 4000), NRM.posterior);
   });
@@ -61,7 +122,10 @@ describe('the masking binary', () => {
 
 test.skipIf(!hasShared)('AX Cir has the known χ² and posterior', async () => {
   const data = axCirData();
-  const { vis, phi } = chi2(new BinaryModelCartesian({ dra: 6.23, ddec: -28.51, flux: 0.009, primary: new UniformDisk({ diam: 0.82 }) }), data);
+  const { vis, phi } = chi2(
+    new BinaryModelCartesian({ dra: 6.23, ddec: -28.51, flux: 0.009, primary: new UniformDisk({ diam: 0.82 }) }),
+    data,
+  );
   expectClose([vis, phi, data.nIndependent], [557.56179, 374.01184, 1350], 1e-7);
   expectAxCirPosterior(await sample(axCir(data), { init: await fit(axCir(data), { init: AX_CIR_START }), seed: 1 }));
 });
@@ -74,14 +138,27 @@ describe('virgil', () => {
   const { coverage, vis, phi, point, cases } = fixture('virgil.json');
   const data = new OIData({ ...vltiOIData(coverage), vis, phi });
 
-  test.each(Object.entries(cases))('gives the same likelihood and F⁻¹ with %s', (_, { noise = {}, gains, closureOffsets, flatCoordinates, values, names, inverse, logLikelihood: expected }) => {
-    expectClose(logLikelihood(new BinaryModelCartesian(point), data, { noise, gains, closureOffsets }), expected, 1e-9);
-    const priors = Object.fromEntries(Object.keys(noise).map((term) => [term, new LogUniform(1e-3, 10)]));
-    const mass = gaussNewtonMass(sceneModel(freeBinary(20), data, { noise: priors, gains, closureOffsets, flatCoordinates }), values);
-    expect(mass.names).toEqual(names);
-    const scaled = (matrix) => matrix.map((row, i) => row.map((x, j) => x / Math.sqrt(inverse[i][i] * inverse[j][j])));
-    expectClose(scaled(inverseMassMatrix(mass)), scaled(inverse), 1e-6, 1);
-  });
+  test.each(Object.entries(cases))(
+    'gives the same likelihood and F⁻¹ with %s',
+    (_, { noise = {}, gains, closureOffsets, flatCoordinates, values, names, inverse, logLikelihood: expected }) => {
+      expectClose(
+        logLikelihood(new BinaryModelCartesian(point), data, { noise, gains, closureOffsets }),
+        expected,
+        1e-9,
+      );
+      const priors = Object.fromEntries(Object.keys(noise).map((term) => [term, new LogUniform(1e-3, 10)]));
+      const mass = gaussNewtonMass(
+        sceneModel(freeBinary(20), data, { noise: priors, gains, closureOffsets, flatCoordinates }),
+        values,
+      );
+      expect(mass.names.toSorted()).toEqual(names.toSorted());
+      const places = names.map((name) => mass.names.indexOf(name));
+      const ours = places.map((i) => places.map((j) => inverseMassMatrix(mass)[i][j]));
+      const scaled = (matrix) =>
+        matrix.map((row, i) => row.map((x, j) => x / Math.sqrt(inverse[i][i] * inverse[j][j])));
+      expectClose(scaled(ours), scaled(inverse), 1e-6, 1);
+    },
+  );
 });
 
 describe('errors and calibration', () => {
@@ -91,12 +168,17 @@ describe('errors and calibration', () => {
 
   test('marginalised gains equal a likelihood with the dense covariance', () => {
     const gains = { telescope: 0.03, baseline: 0.02, chromatic: 0.01 };
-    const { u, v, wavel, vis, dVis, frame, stations } = simulate(source, vltiOIData({ hourAngles: [-1, 2], wavelengths: [3e-6, 3.5e-6, 4e-6] }), { seed: 1, gains });
+    const { u, v, wavel, vis, dVis, frame, stations } = simulate(
+      source,
+      vltiOIData({ hourAngles: [-1, 2], wavelengths: [3e-6, 3.5e-6, 4e-6] }),
+      { seed: 1, gains },
+    );
     const data = new OIData({ u, v, wavel, vis, dVis, frame, stations });
     const model = Array.from(predict(source, data).vis);
     const covariance = model.map((a, i) =>
       model.map((b, j) => {
-        const common = frame[i] === frame[j] ? stations[i].filter((station) => stations[j].includes(station)).length : 0;
+        const common =
+          frame[i] === frame[j] ? stations[i].filter((station) => stations[j].includes(station)).length : 0;
         const ownBaseline = gains.baseline ** 2 + (gains.chromatic * 3.5e-6 ** 2) ** 2 / (wavel[i] * wavel[j]) ** 2;
         return (i === j) * dVis[i] ** 2 + 4 * a * b * (common * gains.telescope ** 2 + (common === 2) * ownBaseline);
       }),
@@ -106,24 +188,52 @@ describe('errors and calibration', () => {
   });
 
   test('the widths of gains and offsets are recovered', async () => {
-    const many = vltiOIData({ sigmaV2: 0.005, hourAngles: Array.from({ length: 30 }, (_, i) => i / 5 - 3), wavelengths: [3e-6, 3.3e-6, 3.6e-6, 4e-6] });
+    const many = vltiOIData({
+      sigmaV2: 0.005,
+      hourAngles: Array.from({ length: 30 }, (_, i) => i / 5 - 3),
+      wavelengths: [3e-6, 3.3e-6, 3.6e-6, 4e-6],
+    });
     const data = simulate(source, many, { seed: 1, gains: { telescope: 0.02 }, closureOffsets: { baseline: 0.03 } });
-    const model = sceneModel(freeBinary(20), data, { gains: { telescope: new LogUniform(1e-4, 0.3) }, closureOffsets: { baseline: new LogUniform(1e-4, 0.3) } });
+    const model = sceneModel(freeBinary(20), data, {
+      gains: { telescope: new LogUniform(1e-4, 0.3) },
+      closureOffsets: { baseline: new LogUniform(1e-4, 0.3) },
+    });
     const best = await fit(model, { init: binary, ...options });
     expect(best).toMatchObject({ converged: true, info: { method: 'lm' } });
     // A width from n amplitudes has a relative error of 1/√(2n), with n = 120 and 90 here.
-    expectClose([best.values['gains.telescope'], best.values['closureOffsets.baseline']], [0.02, 0.03], Z_LIMIT / Math.sqrt(180));
-    const run = await sample(model, { init: best, mass: gaussNewtonMass(model, best), chains: 1, nWarmup: 200, nSamples: 200, ...options });
+    expectClose(
+      [best.values['gains.telescope'], best.values['closureOffsets.baseline']],
+      [0.02, 0.03],
+      Z_LIMIT / Math.sqrt(180),
+    );
+    const run = await sample(model, {
+      init: best,
+      mass: gaussNewtonMass(model, best),
+      chains: 1,
+      nWarmup: 200,
+      nSamples: 200,
+      ...options,
+    });
     expect(mean(run.stats.nSteps)).toBeLessThan(8);
   });
 
   test('each dataset may have its own scales and its own source', async () => {
     const datasets = [1, 3].map((noiseScale) => simulate(source, coverage, { seed: noiseScale, noiseScale }));
     const scale = { vis_scale: new LogUniform(0.1, 10) };
-    const { values } = await fit(sceneModel(freeBinary(20), datasets, { noise: [scale, { ...scale, phi_scale: '`noise[1].vis_scale`' }] }), { init: binary });
+    const { values } = await fit(
+      sceneModel(freeBinary(20), datasets, { noise: [scale, { ...scale, phi_scale: '`noise[1].vis_scale`' }] }),
+      { init: binary },
+    );
     expectClose([values['noise[0].vis_scale'], values['noise[1].vis_scale']], [1, 3], Z_LIMIT / Math.sqrt(660));
-    const moving = [0, 1].map((i) => new BinaryModelCartesian({ dra: new Uniform(0, 9), ddec: -4, flux: i ? '`scene[0].flux`' : new Uniform(0, 1) }));
-    expect(sceneModel(moving, datasets).getFreeVariableNames()).toEqual(['scene[0].dra', 'scene[0].flux', 'scene[1].dra']);
+    const moving = [0, 1].map(
+      (i) =>
+        new BinaryModelCartesian({ dra: new Uniform(0, 9), ddec: -4, flux: i ? '`scene[0].flux`' : new Uniform(0, 1) }),
+    );
+    expect(sceneModel(moving, datasets).getFreeVariableNames()).toEqual([
+      'scene[0].dra',
+      'scene[0].flux',
+      'scene[1].dra',
+    ]);
   });
 
   test('wavel_scale shrinks the scene and north_angle turns it', () => {
@@ -135,7 +245,9 @@ describe('errors and calibration', () => {
     const [u, v, wavel, bandwidth] = [[60], [20], 2e-6, 2e-8];
     const wide = new BinaryModelCartesian({ dra: 300, ddec: 0, flux: 0.5 });
     const at = (arrays, errors) => predict(wide, { u, v, wavel, vis: 1, dVis: 1, ...arrays }, errors).re[0];
-    const average = mean(Array.from({ length: 200 }, (_, i) => at({ wavel: wavel / (1 + ((i - 99.5) / 200) * (bandwidth / wavel)) })));
+    const average = mean(
+      Array.from({ length: 200 }, (_, i) => at({ wavel: wavel / (1 + ((i - 99.5) / 200) * (bandwidth / wavel)) })),
+    );
     expectClose(at({ bandwidth }), average, 1e-5);
     expect(at({ bandwidth }, { smearing: false })).toBe(at({}));
   });
@@ -144,8 +256,15 @@ describe('errors and calibration', () => {
     const model = new Model().addVariable('x', new Normal(0, 1));
     const negative = new BinaryModelCartesian({ dra: new Normal(0, 1), ddec: 0, flux: new Normal(0, 1) });
     expect(() => sceneModel(negative, coverage, { model })).toThrow(/flux must be 0 or more/);
-    expect(() => sceneModel(source, coverage, { model, noise: { vis_scales: 1 } })).toThrow(/unknown option 'vis_scales'/);
-    expect(sceneModel(freeBinary(), coverage, { model, prefix: 'b.' }).getFreeVariableNames()).toEqual(['x', 'b.dra', 'b.ddec', 'b.flux']);
+    expect(() => sceneModel(source, coverage, { model, noise: { vis_scales: 1 } })).toThrow(
+      /unknown option 'vis_scales'/,
+    );
+    expect(sceneModel(freeBinary(), coverage, { model, prefix: 'b.' }).getFreeVariableNames()).toEqual([
+      'x',
+      'b.dra',
+      'b.ddec',
+      'b.flux',
+    ]);
   });
 
   test.each([

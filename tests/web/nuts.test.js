@@ -1,4 +1,4 @@
-import { Chain, Flat, HalfNormal, InputError, Model, massFromCovariance, NUTS, Normal, sample, summary } from 'cobnut';
+import { Chain, Flat, HalfNormal, InputError, Model, massFromCovariance, Normal, NUTS, sample, summary } from 'cobnut';
 import { describe, expect, test, vi } from 'vitest';
 import { eightSchools } from '../support/models.js';
 import { codes, expectClose, expectPosterior, mean, randomStream, sd, Z_LIMIT } from '../support/statistics.js';
@@ -9,7 +9,15 @@ const STANDARD = { mean: 0, sd: 1, q5: -1.6448536, q95: 1.6448536 };
 
 describe('the class', () => {
   test('has the documented defaults, in either form of its constructor', () => {
-    expect({ ...new NUTS() }).toMatchObject({ stepSize: 0.01, maxTreeDepth: 10, targetAcceptance: 0.8, mu: Math.log(0.1), gamma: 0.05, t0: 10, kappa: 0.75 });
+    expect({ ...new NUTS() }).toMatchObject({
+      stepSize: 0.01,
+      maxTreeDepth: 10,
+      targetAcceptance: 0.8,
+      mu: Math.log(0.1),
+      gamma: 0.05,
+      t0: 10,
+      kappa: 0.75,
+    });
     const params = { stepSize: 0.2, maxTreeDepth: 7, targetAcceptance: 0.9 };
     expect(new NUTS(0.2, 7, 0.9).getParams()).toStrictEqual(params);
     expect(new NUTS(params).getParams()).toStrictEqual(params);
@@ -27,15 +35,14 @@ describe('the class', () => {
     expect(structuredClone(run)).toEqual(run);
   });
 
-  test.each(Object.entries({ stepSize: 0.013, maxTreeDepth: 1, targetAcceptance: 0.95, mu: -5, gamma: 0.5, t0: 3, kappa: 0.6 }))(
-    'setting %s changes the next run',
-    (property, value) => {
-      const nuts = new NUTS({ seed: 1 });
-      const before = nuts.sample(unitNormal, { x: 1 }, 20, 15).stepSize;
-      nuts[property] = value;
-      expect(nuts.sample(unitNormal, { x: 1 }, 20, 15).stepSize).not.toBe(before);
-    },
-  );
+  test.each(
+    Object.entries({ stepSize: 0.013, maxTreeDepth: 1, targetAcceptance: 0.95, mu: -5, gamma: 0.5, t0: 3, kappa: 0.6 }),
+  )('setting %s changes the next run', (property, value) => {
+    const nuts = new NUTS({ seed: 1 });
+    const before = nuts.sample(unitNormal, { x: 1 }, 20, 15).stepSize;
+    nuts[property] = value;
+    expect(nuts.sample(unitNormal, { x: 1 }, 20, 15).stepSize).not.toBe(before);
+  });
 
   test('reports progress, and prints only when asked', () => {
     const log = vi.spyOn(console, 'log').mockImplementation(() => {});
@@ -49,7 +56,10 @@ describe('the class', () => {
   });
 });
 
-describe.each([['a plain object', unitNormal], ['a Model', gaussian(1)]])('the parts, on %s', (_, model) => {
+describe.each([
+  ['a plain object', unitNormal],
+  ['a Model', gaussian(1)],
+])('the parts, on %s', (_, model) => {
   const nuts = new NUTS({ seed: 3 });
 
   test('a leapfrog step is the textbook one, and reversible', () => {
@@ -65,11 +75,23 @@ describe.each([['a plain object', unitNormal], ['a Model', gaussian(1)]])('the p
     const H0 = nuts.hamiltonian({ x: 1 }, { x: 0.5 }, model);
     const tree = nuts.buildTree({ x: 1 }, { x: 0.5 }, -H0 - 1, direction, 2, 0.05, model, H0);
     const states = [{ position: { x: 1 }, momentum: { x: 0.5 } }];
-    for (let i = 0; i < 4; i++) states.push(nuts.leapfrog(states[i].position, states[i].momentum, direction * 0.05, model));
+    for (let i = 0; i < 4; i++)
+      states.push(nuts.leapfrog(states[i].position, states[i].momentum, direction * 0.05, model));
     const [minus, plus] = direction > 0 ? [states[1], states[4]] : [states[4], states[1]];
-    const ends = [tree.positionMinus, tree.momentumMinus, tree.gradMinus, tree.positionPlus, tree.momentumPlus, tree.gradPlus];
+    const ends = [
+      tree.positionMinus,
+      tree.momentumMinus,
+      tree.gradMinus,
+      tree.positionPlus,
+      tree.momentumPlus,
+      tree.gradPlus,
+    ];
     const wanted = [minus, plus].flatMap(({ position, momentum }) => [position.x, momentum.x, -position.x]);
-    expectClose(ends.map(({ x }) => x), wanted, 1e-13);
+    expectClose(
+      ends.map(({ x }) => x),
+      wanted,
+      1e-13,
+    );
     expect(tree).toMatchObject({ nValid: 4, nAlpha: 4, stop: false });
     expect(states.slice(1).some(({ position }) => Math.abs(position.x - tree.positionPrime.x) < 1e-13)).toBe(true);
   });
@@ -117,11 +139,13 @@ describe('a sampler assembled from buildTree leaves exact draws exact', () => {
   }
 
   test.each([0.3, 1.2])('at step %f', (step) => expect(largestZ(step)).toBeLessThan(Z_LIMIT));
-  test('unless it keeps a subtree that turned', () => expect(largestZ(0.3, { keepsStopped: true })).toBeGreaterThan(Z_LIMIT));
+  test('unless it keeps a subtree that turned', () =>
+    expect(largestZ(0.3, { keepsStopped: true })).toBeGreaterThan(Z_LIMIT));
 });
 
 describe('known faults of samplers', () => {
-  const fixed = (model, options, init = {}, draws = 200) => new NUTS({ seed: 1, mass: 'identity', ...options }).sample(model, init, draws, 0);
+  const fixed = (model, options, init = {}, draws = 200) =>
+    new NUTS({ seed: 1, mass: 'identity', ...options }).sample(model, init, draws, 0);
 
   test.each([0.05, 0.1, 0.2, 0.4, 0.5])('U-turns between subtrees are seen, at step %f', (stepSize) => {
     const run = fixed(gaussian(Array(100).fill(1)), { stepSize });
@@ -129,7 +153,9 @@ describe('known faults of samplers', () => {
   });
 
   test('the U-turn test follows the metric', () => {
-    const depths = (scales) => fixed(gaussian(scales), { stepSize: 0.3, mass: massFromCovariance(scales.map((s) => s * s)) }, { x: scales }).stats.treeDepth;
+    const depths = (scales) =>
+      fixed(gaussian(scales), { stepSize: 0.3, mass: massFromCovariance(scales.map((s) => s * s)) }, { x: scales })
+        .stats.treeDepth;
     expect(depths([1024, 1 / 64])).toEqual(depths([1, 1]));
   });
 
@@ -141,7 +167,10 @@ describe('known faults of samplers', () => {
 
   test.each([NaN, Infinity, -Infinity])('a density or gradient of %f now and then does not ruin adaptation', (bad) => {
     let calls = 0;
-    const logProbAndGradient = ({ x }) => ({ logProb: ++calls % 97 ? (-x * x) / 2 : bad, gradients: { x: calls % 89 ? -x : bad } });
+    const logProbAndGradient = ({ x }) => ({
+      logProb: ++calls % 97 ? (-x * x) / 2 : bad,
+      gradients: { x: calls % 89 ? -x : bad },
+    });
     const run = new NUTS({ seed: 1, targetAcceptance: 0.8 }).sample({ logProbAndGradient }, { x: 0.3 });
     expect(run.stepSize).toBeGreaterThan(0.1);
     expect(new Set(run.trace.x).size).toBeGreaterThan(500);
@@ -172,19 +201,27 @@ describe('known faults of samplers', () => {
     expect(stepSize).toBeLessThan(2);
   });
 
-  test.each(['dense', 'lowRank'])('a %s metric from fewer draws than dimensions still samples rightly', async (mass) => {
-    const run = await sample(gaussian(Array(80).fill(1)), { mass, nWarmup: 60, nSamples: 500, seed: 1, workers: 0 });
-    expectPosterior(run, { 'x[0]': STANDARD, 'x[79]': STANDARD });
-  });
+  test.each(['dense', 'lowRank'])(
+    'a %s metric from fewer draws than dimensions still samples rightly',
+    async (mass) => {
+      const run = await sample(gaussian(Array(80).fill(1)), { mass, nWarmup: 60, nSamples: 500, seed: 1, workers: 0 });
+      expectPosterior(run, { 'x[0]': STANDARD, 'x[79]': STANDARD });
+    },
+  );
 
   test('a start at the mode, and a coordinate with a linear density, are no trouble', () => {
-    const logProbAndGradient = ({ x, y }) => ({ logProb: y > 0 ? (-x * x) / 2 - y : -Infinity, gradients: { x: -x, y: -1 } });
+    const logProbAndGradient = ({ x, y }) => ({
+      logProb: y > 0 ? (-x * x) / 2 - y : -Infinity,
+      gradients: { x: -x, y: -1 },
+    });
     const run = new NUTS({ seed: 1 }).sample({ logProbAndGradient }, { x: 0, y: 1 }, 6000);
     expectPosterior(run, { x: STANDARD, y: { mean: 1, q95: Math.log(20) } });
   });
 
   test('scales from 1e-6 to 1e6, and a mean of 1e8, are found', async () => {
-    const model = new Model().addVariable('x', new Flat(), { shape: 3 }).residuals('r', '(x - [0, 0, 1e8]) / [1e-6, 1e6, 1]');
+    const model = new Model()
+      .addVariable('x', new Flat(), { shape: 3 })
+      .residuals('r', '(x - [0, 0, 1e8]) / [1e-6, 1e6, 1]');
     const run = await sample(model, { seed: 1, workers: 0 });
     expectPosterior(run, { 'x[0]': { mean: 0, sd: 1e-6 }, 'x[1]': { mean: 0, sd: 1e6 }, 'x[2]': { mean: 1e8, sd: 1 } });
     expect(run.warnings).toEqual([]);
@@ -235,18 +272,54 @@ describe('each fault gives a clear error, and the next call works', () => {
     ['an infinite start', run(unitNormal, { x: Infinity }), /'x' is .*finite/],
     ['a misspelt start', run(eightSchools(), { taus: 1 }), /'taus'.*Did you mean 'tau'/],
     ['a start of the wrong size', run(eightSchools(), { z: [1, 2] }), /2 entries for 'z'/],
-    ['a start outside the support', run(new Model().addVariable('s', new HalfNormal(1)), { s: -1 }), /-1 given for 's' is outside the support/],
+    [
+      'a start outside the support',
+      run(new Model().addVariable('s', new HalfNormal(1)), { s: -1 }),
+      /-1 given for 's' is outside the support/,
+    ],
     ['a NaN density', run({ logProb: () => NaN }, { x: 0 }), /log density is NaN/],
     ['a flat density', run({ logProb: () => 0 }, { x: 0 }), /improper/],
-    ['a flipped gradient', run(returning(({ x }) => ({ logProb: -x * x, gradients: { x: 2 * x } })), { x: 1 }), /gradient for 'x' is 2.*slope -2/],
-    ['a missing gradient', run(returning(() => ({ logProb: 0, gradients: {} })), { x: 1 }), /gradient has no value for 'x'/],
-    ['a short gradient', run(returning(() => ({ logProb: 0, gradients: { x: [1] } })), { x: [1, 2] }), /1 entries for 'x', which needs 2/],
-    ['an async model', run(returning(async () => ({})), { x: 1 }), /a promise/],
+    [
+      'a flipped gradient',
+      run(
+        returning(({ x }) => ({ logProb: -x * x, gradients: { x: 2 * x } })),
+        { x: 1 },
+      ),
+      /gradient for 'x' is 2.*slope -2/,
+    ],
+    [
+      'a missing gradient',
+      run(
+        returning(() => ({ logProb: 0, gradients: {} })),
+        { x: 1 },
+      ),
+      /gradient has no value for 'x'/,
+    ],
+    [
+      'a short gradient',
+      run(
+        returning(() => ({ logProb: 0, gradients: { x: [1] } })),
+        { x: [1, 2] },
+      ),
+      /1 entries for 'x', which needs 2/,
+    ],
+    [
+      'an async model',
+      run(
+        returning(async () => ({})),
+        { x: 1 },
+      ),
+      /a promise/,
+    ],
     ['a model that returns nothing', run({ logProb() {} }, { x: 1 }), /gave undefined/],
     ['no model', run(null, { x: 1 }), /needs a Model/],
     ['an empty model', run(new Model()), /no free variables/],
     ['an unknown option', run(unitNormal, { x: 0 }, { nSample: 5 }), /unknown option 'nSample'.*nSamples/],
-    ['a wrong option', () => new NUTS({ targetAcceptance: 80 }), /targetAcceptance must be a number between 0 and 1, but is 80/],
+    [
+      'a wrong option',
+      () => new NUTS({ targetAcceptance: 80 }),
+      /targetAcceptance must be a number between 0 and 1, but is 80/,
+    ],
     ['too many draws', run(eightSchools(), {}, 1e8), /past the limit/],
   ])('%s', (_, act, message) => {
     expect(act).toThrow(message);

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { root, toolchain } from './toolchain.mjs';
 
 /**
- * @param {'wasm' | 'sanitized' | 'native'} kind
+ * @param {'wasm' | 'sanitized' | 'native' | 'tidy'} kind
  * @returns {string} the build folder
  */
 export function configure(kind) {
@@ -22,6 +22,7 @@ export function configure(kind) {
     },
     sanitized: { ...native, COBNUT_SANITIZE: 'ON', COBNUT_TESTS: 'ON' },
     native: { ...native, CMAKE_BUILD_TYPE: 'Release', COBNUT_BENCHMARKS: 'ON' },
+    tidy: { ...native, COBNUT_TESTS: 'ON', COBNUT_BENCHMARKS: 'ON' },
   }[kind];
   const folder = join(root, 'build', kind);
   const flags = Object.entries({
@@ -30,7 +31,7 @@ export function configure(kind) {
     CMAKE_MAKE_PROGRAM: join(prefix, 'bin', 'ninja'),
   }).map(([k, v]) => `-D${k}=${v}`);
   const record = join(folder, 'settings.txt');
-  if (!existsSync(record) || readFileSync(record, 'utf8') !== flags.join('\n')) {
+  if (kind === 'tidy' || !existsSync(record) || readFileSync(record, 'utf8') !== flags.join('\n')) {
     tool('cmake', ['-S', root, '-B', folder, '-G', 'Ninja', '--log-level=WARNING', ...flags]);
     writeFileSync(record, flags.join('\n'));
   }

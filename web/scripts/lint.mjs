@@ -1,6 +1,8 @@
 // Formatters and linters, over the source and the tests.
 import { readdirSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
+import { configure } from './cmake.mjs';
 import { root, run, toolchain } from './toolchain.mjs';
 
 /** @param {string[]} folders */
@@ -19,4 +21,9 @@ export function lint() {
   toolchain().tool('clang-format', ['--dry-run', '--Werror', ...cppFiles('cpp', 'tests')]);
   run('npx', ['biome', 'ci', '--error-on-warnings']);
   run('npx', ['tsc', '-p', '.']);
+}
+
+/** clang-tidy takes minutes, most of them spent in Eigen, so it reads each folder as one unit. */
+export function tidy() {
+  toolchain().tool('run-clang-tidy', ['-p', configure('tidy'), '-quiet', '-j', String(availableParallelism())]);
 }

@@ -1,6 +1,6 @@
 // The npm scripts. Each installs what is missing first, so a fresh checkout needs no other command.
 import { compile } from './cmake.mjs';
-import { format, lint } from './lint.mjs';
+import { format, lint, tidy } from './lint.mjs';
 import { installPackages, run } from './toolchain.mjs';
 
 const [name, ...rest] = process.argv.slice(2);
@@ -25,6 +25,7 @@ const tasks = {
   async lint() {
     await buildPackage();
     lint();
+    tidy();
   },
   async cpp() {
     run(`${compile('sanitized', 'core_tests')}/tests/cpp/core_tests`, rest);
@@ -33,6 +34,7 @@ const tasks = {
     await build();
     lint();
     await tasks.cpp();
+    tidy();
     run('npx', ['vitest', 'run', '--project', '!slow']);
   },
   async slow() {

@@ -18,7 +18,8 @@ std::vector<double> observed_powers(const Observations& data) {
   };
   std::map<double, double> by_reach;
   std::vector<double> powers;
-  for (int i = 0; i < length(data.vis); ++i) powers.push_back(by_reach[reach(i)] = std::max(data.vis[i], data.d_vis[i]));
+  for (int i = 0; i < length(data.vis); ++i)
+    powers.push_back(by_reach[reach(i)] = std::max(data.vis[i], data.d_vis[i]));
   by_reach[kInfinity] = powers.empty() ? 0.01 : by_reach.rbegin()->second;
   for (int i = length(powers); i < data.samples(); ++i) powers.push_back(by_reach.lower_bound(reach(i))->second);
   return powers;
@@ -38,7 +39,8 @@ void add_draft(Builder& builder, const Value& statement) {
   }
   if (!data.phi.empty()) {
     const Visibility& model = scene.visibility();
-    const Complex legs = 1 / (model.total * sqrt((model.squared() + graph.constant(observed_powers(data))) / 2)) * model.flux;
+    const Complex legs =
+        1 / (model.total * sqrt((model.squared() + graph.constant(observed_powers(data))) / 2)) * model.flux;
     const Expr observed = graph.constant(data.phi);
     Complex product{.re = cos(observed), .im = -sin(observed)};
     for (int leg = 0; leg < 3; ++leg) {
