@@ -14,6 +14,8 @@ const project = (name, testTimeout) => ({
 export default defineConfig({
   test: {
     maxWorkers: 2,
+    // Biome's rule against focused tests takes `fit` for one, so they are refused here instead.
+    allowOnly: false,
     projects: [
       project('web', 120_000),
       project('browser', 180_000),
