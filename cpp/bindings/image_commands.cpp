@@ -1,10 +1,14 @@
 // Pictures of sources, the scales of a coverage, and the fits that a reconstruction compares.
 #include "bindings/conversions.hpp"
+#include "graph/ops.hpp"
+#include "interferometry/data/channels.hpp"
+#include "interferometry/imaging/pixel_image.hpp"
 #include "interferometry/imaging/render.hpp"
 #include "interferometry/imaging/resolution.hpp"
 #include "interferometry/oifits/fits_writer.hpp"
 #include "metric/gauss_newton.hpp"
-#include "optimize/laplace.hpp"
+#include "metric/lanczos.hpp"
+#include "optimize/levenberg_marquardt.hpp"
 
 namespace cobnut::interferometry {
 namespace {
@@ -25,6 +29,26 @@ Value resolution(const Value& list) {
   const Resolution scales = resolution_of(datasets);
   const Value::Object beam{{"major", scales.major}, {"minor", scales.minor}, {"pa", scales.position_angle}};
   return Value::Object{{"beam", beam}, {"nyquist", scales.nyquist}, {"widest", scales.widest}};
+}
+
+/// Null if binning would gain little.
+Value fewer_channels(const Value& arguments) {
+  const auto binned = bin_channels(Observations::from(arguments["data"]), arguments["width"].number());
+  return binned ? binned->to_value() : Value();
+}
+
+/// The latents that give the same log brightness under another sigma and length, and with as many
+/// pixels or more across the same field.
+Value carry_latent(const Value& arguments) {
+  Builder builder({}, Builder::Inputs::kOwnParameters, {});
+  const auto side = [&](const char* which) { return arguments[which]["npix"].integer(); };
+  const auto amplitudes = [&](const char* which) {
+    const Value& field = arguments[which];
+    return mode_amplitudes({builder, field}, side(which), field["pixelScale"].number()).flat() / side(which);
+  };
+  const Expr modes = builder.scope().evaluate(arguments["latent"]) * amplitudes("from");
+  const Indices places = strided_indices({side("from"), side("from")}, {side("to"), 1});
+  return (scatter_add(modes, places, side("to") * side("to")) / (amplitudes("to") + kSmallest)).values();
 }
 
 /// A list of `{ side, pixels, cards }`.
@@ -50,13 +74,20 @@ class ClimbTask final : public bindings::Task {
         gives_mass_(arguments["withMass"].flag()) {
     Random random;
     const Vector start = vector_of(starting_point(*target_, bindings::values_from(arguments["init"]), random, true));
-    search_ = make_optimizer(*target_, start,
-                             {.objective = Objective::kPosterior,
-                              .max_steps = arguments["maxSteps"].integer(),
-                              .tolerance = arguments["tolerance"].number()});
+    search_ = levenberg_marquardt_by_prior(*target_, start,
+                                           {.objective = Objective::kPosterior,
+                                            .max_steps = arguments["maxSteps"].integer(),
+                                            .tolerance = arguments["tolerance"].number()});
   }
 
-  bool step() override { return search_->step(); }
+  bool step() override {
+    if (directions_) return directions_->step();
+    if (search_->step()) return true;
+    if (!weighs_) return false;
+    fisher_.emplace(*target_, Objective::kPosterior).move_to(search_->best().position);
+    directions_.emplace(*fisher_, fisher_->prior_scale(), Lanczos::kMostDirections, gives_mass_ ? 0.5 : 2);
+    return true;
+  }
 
   Value report() override {
     const Vector& position = search_->best().position;
@@ -72,22 +103,26 @@ class ClimbTask final : public bindings::Task {
                                  {"steps", search_->steps()},
                                  {"converged", search_->status() == FitStatus::kConverged}});
     if (!weighs_) return result;
-    const Laplace laplace = laplace_at(*target_, *search_, MassForm::kLowRank);
-    result.emplace_back("evidence", laplace.log_evidence());
-    if (gives_mass_) result.emplace_back("mass", bindings::to_value(*laplace.metric));
+    const double volume = (target_->dimension() * kLogTwoPi - directions_->log_determinant()) / 2;
+    result.emplace_back("evidence", std::isnan(volume) ? -kInfinity : volume - search_->best().loss);
+    if (gives_mass_) {
+      const MetricRef metric = mass_from_directions(*target_, directions_->scale(), directions_->spectrum()).metric;
+      result.emplace_back("mass", bindings::to_value(*metric));
+    }
     return result;
   }
 
  private:
   std::shared_ptr<Target> target_;
   std::unique_ptr<Optimizer> search_;
+  std::optional<Fisher> fisher_;
+  std::optional<Lanczos> directions_;
   bool weighs_, gives_mass_;
 };
 
-const bindings::Commands kImageCommands{{"render", render_source},
-                                        {"resolution", resolution},
-                                        {"writeImages", write_images},
-                                        {"climb", bindings::start<ClimbTask>}};
+const bindings::Commands kImageCommands{{"render", render_source},       {"resolution", resolution},
+                                        {"binChannels", fewer_channels}, {"carryLatent", carry_latent},
+                                        {"writeImages", write_images},   {"climb", bindings::start<ClimbTask>}};
 
 }  // namespace
 }  // namespace cobnut::interferometry

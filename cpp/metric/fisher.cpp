@@ -10,8 +10,12 @@ void Fisher::move_to(const Vector& position) {
 }
 
 Vector Fisher::times(const Vector& direction) {
-  return vector_of(curvature_->transposed_times(curvature_->times(span_of(direction)))) +
-         prior_.cwiseProduct(direction);
+  Vector result(dimension_);
+  const double* from_rows = curvature_->transposed_times(curvature_->times(span_of(direction))).data();
+  const double* prior = prior_.data();
+  const double* given = direction.data();
+  for (double& entry : span_of(result)) entry = *from_rows++ + *prior++ * *given++;
+  return result;
 }
 
 Matrix Fisher::dense() {

@@ -2,7 +2,7 @@
 
 #include "math/constants.hpp"
 #include "math/random.hpp"
-#include "metric/fisher.hpp"
+#include "metric/lanczos.hpp"
 
 namespace cobnut {
 namespace {
@@ -48,87 +48,28 @@ double leading_eigenvalue(Apply apply, Vector& direction) {
   return value;
 }
 
-struct Lanczos {
-  Spectrum spectrum;  ///< Of D^−½ F D^−½, where it differs from the identity.
-  bool complete = false;
-};
-
-/// Lanczos iteration with full reorthogonalisation on C = D^−½ F D^−½ − I. A random probe of what
-/// is left decides when to stop, and restarts the iteration so that repeated eigenvalues are found.
-Lanczos leading_directions(Fisher& fisher, const Vector& scale, int most) {
-  constexpr int kBetweenProbes = 16;
-  constexpr double kNegligible = 0.1;
-  const Vector weight = scale.cwiseSqrt().cwiseInverse();
-  const auto apply = [&](const Vector& v) -> Vector {
-    return weight.cwiseProduct(fisher.times(weight.cwiseProduct(v))) - v;
-  };
-  const int n = fisher.dimension();
-  Random random;
-  Matrix basis(n, 0);
-  Matrix projected = Matrix::Zero(most, most);
-  Vector next;
-  int rank = 0;
-  bool complete = false;
-  for (bool exhausted = true; rank < most;) {
-    if (exhausted || rank % kBetweenProbes == 0) {
-      Vector probe = random_vector(random, n);
-      orthogonalise(basis, rank, probe);
-      probe = apply(probe);
-      orthogonalise(basis, rank, probe);
-      // Its norm estimates the Frobenius norm of the rest of C. One draw may be small by chance, so
-      // after the Krylov space has closed it must be far below the threshold.
-      complete = probe.norm() < (exhausted ? 1e-3 : 2) * kNegligible;
-      if (complete) break;
-      if (exhausted) next = probe;
-    }
-    if (rank == basis.cols()) basis.conservativeResize(n, std::min(most, rank + 2 * kBetweenProbes));
-    basis.col(rank) = next.normalized();
-    next = apply(basis.col(rank++));
-    const double before = next.norm();
-    projected.row(rank - 1).head(rank) = orthogonalise(basis, rank, next);
-    exhausted = !(next.norm() > 1e-10 * before && next.norm() > 1e-8);
-  }
-  Spectrum spectrum = symmetric_spectrum(projected.topLeftCorner(rank, rank));
-  spectrum.values.array() += 1;
-  spectrum = spectrum.outside(1 / (1 + kNegligible), 1 + kNegligible);
-  basis.conservativeResize(n, rank);
-  spectrum.vectors = product(basis, spectrum.vectors);
-  return {.spectrum = std::move(spectrum), .complete = complete || rank == n};
-}
-
-GaussNewtonMass from_directions(const Target& target, const Vector& scale, Spectrum spectrum) {
-  const bool empty = spectrum.values.size() == 0;
-  const double largest = empty ? 1 : std::max(1.0, spectrum.values.maxCoeff());
-  const double smallest = empty ? 1 : std::min(1.0, spectrum.values[0]);
-  if (!(smallest > std::max(kSingular, 1e-15 * largest))) refuse_singular(target, spectrum.vectors.col(0));
-  return {.metric = make_metric({.form = MassForm::kLowRank,
-                                 .diagonal = scale.cwiseInverse(),
-                                 .matrix = std::move(spectrum.vectors),
-                                 .eigenvalues = spectrum.values.cwiseInverse()}),
-          .condition = largest / smallest};
-}
-
 /// If the data inform few directions, the prior's scale leaves only those. If they inform most, as
 /// in a hierarchy, the diagonal's scale leaves only the few that couple many coordinates.
 GaussNewtonMass low_rank_mass(const Target& target, Fisher& fisher, bool may_be_dense) {
-  constexpr int kMostDirections = 640;
   constexpr int kCouplingDirections = 96;
   const int n = fisher.dimension();
   const Vector by_prior = fisher.prior_scale();
   require_positive(target, by_prior);
   const Vector by_diagonal = fisher.rough_diagonal();
   const bool informs_most = fisher.rows() >= n && (by_diagonal.array() > 2 * by_prior.array()).count() > n / 2;
-  if (informs_most && n > kMostDirections) {
+  if (informs_most && n > Lanczos::kMostDirections) {
     const Vector exact = n <= kMostDenseCoordinates ? fisher.diagonal() : by_diagonal;
-    const Lanczos coupled = leading_directions(fisher, exact, kCouplingDirections);
-    if (coupled.complete) return from_directions(target, exact, coupled.spectrum);
+    Lanczos coupled(fisher, exact, kCouplingDirections);
+    if (coupled.finish().is_complete()) return mass_from_directions(target, exact, coupled.spectrum());
     if (n > kMostDenseCoordinates && fisher.rows() > 4 * n)
-      return from_directions(target, exact, coupled.spectrum.outside(0.5, 2));
+      return mass_from_directions(target, exact, coupled.spectrum().outside(0.5, 2));
   }
-  Lanczos informed = leading_directions(fisher, by_prior, std::min(n, kMostDirections));
-  const bool saves_little = !informed.complete || 2 * informed.spectrum.values.size() > n;
-  if (may_be_dense && saves_little && n <= kMostDenseCoordinates) return mass_from_curvature(target, fisher.dense());
-  return from_directions(target, by_prior, std::move(informed.spectrum));
+  Lanczos informed(fisher, by_prior);
+  const bool could_be_dense = may_be_dense && n <= kMostDenseCoordinates;
+  if (!informed.finish().is_complete() && could_be_dense) return mass_from_curvature(target, fisher.dense());
+  Spectrum spectrum = informed.spectrum();
+  if (could_be_dense && 2 * spectrum.values.size() > n) return mass_from_curvature(target, fisher.dense());
+  return mass_from_directions(target, by_prior, std::move(spectrum));
 }
 
 /// diag F⁻¹ through the m × m matrix I + JD⁻¹Jᵀ (Woodbury). D is P with a stand-in where P is about
@@ -174,6 +115,18 @@ Vector inverse_diagonal(const Target& target, Fisher& fisher) {
 }
 
 }  // namespace
+
+GaussNewtonMass mass_from_directions(const Target& target, const Vector& scale, Spectrum spectrum) {
+  const bool empty = spectrum.values.size() == 0;
+  const double largest = empty ? 1 : std::max(1.0, spectrum.values.maxCoeff());
+  const double smallest = empty ? 1 : std::min(1.0, spectrum.values[0]);
+  if (!(smallest > std::max(kSingular, 1e-15 * largest))) refuse_singular(target, spectrum.vectors.col(0));
+  return {.metric = make_metric({.form = MassForm::kLowRank,
+                                 .diagonal = scale.cwiseInverse(),
+                                 .matrix = std::move(spectrum.vectors),
+                                 .eigenvalues = spectrum.values.cwiseInverse()}),
+          .condition = largest / smallest};
+}
 
 GaussNewtonMass mass_from_curvature(const Target& target, const Matrix& curvature) {
   require_positive(target, curvature.diagonal());

@@ -19,6 +19,9 @@ GaussNewtonMass gauss_newton_mass(Target& target, const Vector& position, std::o
 /// The same for any dense matrix of curvatures.
 GaussNewtonMass mass_from_curvature(const Target& target, const Matrix& curvature);
 
+/// The same from a diagonal D, and the eigenpairs in which D^−½ F D^−½ differs from the identity.
+GaussNewtonMass mass_from_directions(const Target& target, const Vector& scale, Spectrum spectrum);
+
 /// The known cases in which F describes the posterior badly.
 std::vector<Warning> curvature_warnings(Target& target, const Vector& position);
 

@@ -1,12 +1,15 @@
 // Levenberg–Marquardt with the true gradient and the Fisher matrix, which is Fisher scoring with
 // damping and so serves for losses that are not sums of squares. The damping follows Nielsen (1999).
+// A large model's steps come from conjugate gradients, between whose products the search can pause,
+// so each stage of an iteration names the stage that follows its solve.
+#include "optimize/levenberg_marquardt.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
 #include "math/constants.hpp"
-#include "metric/fisher.hpp"
-#include "optimize/optimizer.hpp"
+#include "optimize/conjugate_gradients.hpp"
 
 namespace cobnut {
 namespace {
@@ -17,24 +20,28 @@ constexpr double kMostDamping = 1e14;
 
 class LevenbergMarquardt final : public Optimizer {
  public:
-  LevenbergMarquardt(Target& target, const Vector& start, const FitOptions& options)
+  LevenbergMarquardt(Target& target, const Vector& start, const FitOptions& options, bool by_prior)
       : Optimizer(target, start, options, FitMethod::kLevenbergMarquardt, 1000),
         fisher_(target, options.objective),
         is_formed_(start.size() <= kMostFormed),
-        damping_(is_formed_ || fisher_.rows() >= start.size() ? 1e-3 : 1e3) {}
+        scales_by_prior_(!is_formed_ && (by_prior || fisher_.rows() < start.size())),
+        damping_(scales_by_prior_ ? 1e3 : 1e-3) {}
 
  private:
+  using Stage = FitStatus (LevenbergMarquardt::*)(const Vector& solution);
+
+  [[nodiscard]] bool is_mid_step() const override { return solver_.has_value(); }
+
   FitStatus improve() override {
-    expand();
-    for (double growth = 2; damping_ < kMostDamping; damping_ *= growth, growth *= 2) {
-      Vector step = solve(damping_);
-      if (!step.allFinite()) continue;
-      const bool finished = is_negligible(gain_of(step)) && is_negligible(gain_of(solve(kLeastDamping)));
-      step *= std::min(1.0, longest_multiple(step));
-      if (try_step(step) || finished) return finished ? FitStatus::kConverged : FitStatus::kRunning;
+    if (!solver_) {
+      expand();
+      growth_ = 2;
+      return solve(damping_, best().gradient, &LevenbergMarquardt::propose);
     }
-    damping_ = 1e-3;
-    return stuck(gain_of(solve(kLeastDamping)));
+    if (solver_->step()) return FitStatus::kRunning;
+    const Vector solution = solver_->solution();
+    solver_.reset();
+    return (this->*next_)(solution);
   }
 
   void expand() {
@@ -43,7 +50,7 @@ class LevenbergMarquardt final : public Optimizer {
       matrix_ = fisher_.dense();
       scale_ = matrix_.diagonal();
     } else {
-      scale_ = fisher_.rows() < fisher_.dimension() ? fisher_.prior_scale() : fisher_.rough_diagonal();
+      scale_ = scales_by_prior_ ? fisher_.prior_scale() : fisher_.rough_diagonal();
     }
     // The map of a bounded coordinate adds about |gradient| to the Hessian, which F leaves out. With
     // it, steps towards a bound are about 1; it vanishes at the optimum (cf. Coleman & Li 1996).
@@ -54,73 +61,111 @@ class LevenbergMarquardt final : public Optimizer {
     }
   }
 
-  [[nodiscard]] double gain_of(const Vector& step) const { return -best().gradient.dot(step) / 2; }
-
-  bool try_step(const Vector& step) {
-    const double slope = best().gradient.dot(step);
-    const double before = best().loss;
-    Point trial = evaluate(best().position + step);
-    if (!(trial.loss < before)) return false;
-    const double expected = -slope - step.dot(times(step) + bend_.cwiseProduct(step)) / 2;
-    const double agreement = (before - trial.loss) / expected;
-    damping_ = std::max(kLeastDamping, damping_ * std::max(0.1, 1 - std::pow(2 * agreement - 1, 3)));
-    // Where F overstates the curvature the slope has hardly changed, and its secant shows how far to go.
-    if (const double multiple = slope / (slope - trial.gradient.dot(step)); multiple > 1.5 || multiple < 0) {
-      Point further = evaluate(best().position +
-                               std::min({multiple < 0 ? kInfinity : multiple, 8.0, longest_multiple(step)}) * step);
-      if (further.loss < trial.loss) trial = std::move(further);
-    }
-    accept(std::move(trial));
-    return true;
-  }
-
-  Vector times(const Vector& v) { return is_formed_ ? combine_columns(matrix_, v) : fisher_.times(v); }
-
-  /// −(F + bend + damping × scale)⁻¹ gradient, or NaN.
-  Vector solve(double damping) {
+  /// Gives `next` the vector −(F + bend + damping × scale)⁻¹ gradient, or NaN.
+  FitStatus solve(double damping, const Vector& gradient, Stage next) {
     const Vector added = bend_ + damping * scale_;
-    if (!is_formed_) return conjugate_gradients(added);
+    if (!is_formed_) {
+      solver_.emplace(fisher_, gradient, added, scale_);
+      next_ = next;
+      return FitStatus::kRunning;
+    }
     Matrix damped = matrix_;
     damped.diagonal() += added;
     const std::optional<Cholesky> factor = Cholesky::of(damped);
-    return factor ? factor->solve(-best().gradient) : Vector::Constant(added.size(), kNaN);
+    return (this->*next)(factor ? factor->solve(-gradient) : Vector::Constant(added.size(), kNaN));
   }
 
-  /// It stops when the quadratic model has nearly stopped falling (Nash & Sofer 1990).
-  Vector conjugate_gradients(const Vector& added) {
-    constexpr int kMostIterations = 250;
-    constexpr int kWindow = 8;
-    Vector step = Vector::Zero(added.size());
-    Vector residual = -best().gradient;
-    Vector direction = residual.cwiseQuotient(scale_);
-    double size = residual.dot(direction);
-    const double first_size = size;
-    std::vector<double> gains;
-    for (int i = 0; i < kMostIterations && size > 1e-24 * first_size; ++i) {
-      const Vector image = fisher_.times(direction) + added.cwiseProduct(direction);
-      const double distance = size / direction.dot(image);
-      step += distance * direction;
-      residual -= distance * image;
-      gains.push_back(gain_of(step));
-      if (i >= kWindow && gains[i] - gains[i - kWindow] < 0.01 * gains[i]) break;
-      const Vector scaled = residual.cwiseQuotient(scale_);
-      const double previous = std::exchange(size, residual.dot(scaled));
-      direction = scaled + size / previous * direction;
-    }
-    return step;
+  [[nodiscard]] double gain_of(const Vector& step) const { return -best().gradient.dot(step) / 2; }
+
+  FitStatus propose(const Vector& step) {
+    if (!step.allFinite()) return damp_more();
+    step_ = std::min(1.0, longest_multiple(step)) * step;
+    if (!is_negligible(gain_of(step))) return try_step(false);
+    return solve(kLeastDamping, best().gradient, &LevenbergMarquardt::confirm);
   }
+
+  FitStatus confirm(const Vector& undamped) { return try_step(is_negligible(gain_of(undamped))); }
+
+  FitStatus try_step(bool is_last) {
+    const Vector image = is_formed_ ? combine_columns(matrix_, step_) : fisher_.times(step_);
+    expected_ = 2 * gain_of(step_) - step_.dot(image + bend_.cwiseProduct(step_)) / 2;
+    trial_ = evaluate(best().position + step_);
+    const double fall = best().loss - trial_.loss;
+    if (is_last) {
+      if (fall > 0) take(trial_);
+      return FitStatus::kConverged;
+    }
+    if (is_formed_ || fall > expected_ / 2 || trial_.loss == kInfinity) return take_straight();
+    // The rows bend along the step, by about the change in their slope over its first half. A second
+    // solve follows the bend (geodesic acceleration, Transtrum & Sethna 2012).
+    const Vector along = fisher_.forward(step_);
+    fisher_.move_to(best().position + step_ / 2);
+    const Vector bent = fisher_.forward(step_) - along;
+    fisher_.move_to(best().position);
+    return solve(damping_, fisher_.backward(bent), &LevenbergMarquardt::try_turn);
+  }
+
+  FitStatus try_turn(const Vector& turn) {
+    if (!(longest_multiple(step_ + turn) > 0.5)) return take_straight();
+    const Point turned = evaluate(best().position + step_ + turn);
+    return turned.loss < std::min(trial_.loss, best().loss) ? take(turned) : take_straight();
+  }
+
+  FitStatus take_straight() {
+    if (!(trial_.loss < best().loss)) return damp_more();
+    // Where F overstates the curvature the slope has hardly changed, and its secant shows how far to go.
+    const double slope = best().gradient.dot(step_);
+    const double multiple = slope / (slope - trial_.gradient.dot(step_));
+    const Vector origin = best().position;
+    take(trial_);
+    if (multiple > 1.5 || multiple < 0) {
+      Point further =
+          evaluate(origin + std::min({multiple < 0 ? kInfinity : multiple, 8.0, longest_multiple(step_)}) * step_);
+      if (further.loss < best().loss) accept(std::move(further));
+    }
+    return FitStatus::kRunning;
+  }
+
+  FitStatus take(const Point& point) {
+    const double agreement = (best().loss - point.loss) / expected_;
+    damping_ = std::max(kLeastDamping, damping_ * std::max(0.1, 1 - std::pow(2 * agreement - 1, 3)));
+    accept(point);
+    return FitStatus::kRunning;
+  }
+
+  FitStatus damp_more() {
+    damping_ *= std::exchange(growth_, 2 * growth_);
+    if (damping_ < kMostDamping) return solve(damping_, best().gradient, &LevenbergMarquardt::propose);
+    damping_ = 1e-3;
+    return solve(kLeastDamping, best().gradient, &LevenbergMarquardt::give_up);
+  }
+
+  FitStatus give_up(const Vector& undamped) { return stuck(gain_of(undamped)); }
 
   Fisher fisher_;
   bool is_formed_;
+  bool scales_by_prior_;
   double damping_;
+  double growth_ = 2;
   Matrix matrix_;
   Vector scale_, bend_;
+  std::optional<ConjugateGradients> solver_;
+  Stage next_ = nullptr;
+  /// The step being tried, the fall in the loss that F expects of it, and where it lands.
+  Vector step_;
+  double expected_ = 0;
+  Point trial_;
 };
 
 }  // namespace
 
 std::unique_ptr<Optimizer> levenberg_marquardt(Target& target, const Vector& start, const FitOptions& options) {
-  return std::make_unique<LevenbergMarquardt>(target, start, options);
+  return std::make_unique<LevenbergMarquardt>(target, start, options, false);
+}
+
+std::unique_ptr<Optimizer> levenberg_marquardt_by_prior(Target& target, const Vector& start,
+                                                        const FitOptions& options) {
+  return std::make_unique<LevenbergMarquardt>(target, start, options, true);
 }
 
 }  // namespace cobnut

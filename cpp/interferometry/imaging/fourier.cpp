@@ -99,7 +99,11 @@ Complex fourier_transform(const Quadrants& image, int side, double pixel_scale, 
     const std::array costs{
         4.0 * size * half * (half + 6), lattice_cost(length(columns), length(rows)),
         lattice_cost(cells(columns.back()), cells(rows.back())) + 5.0 * size * kGriddingWidth * kGriddingWidth};
-    method = static_cast<FourierMethod>(1 + (std::ranges::min_element(costs) - costs.begin()));
+    // A fixed image is transformed once, so it can usually afford to be exact.
+    constexpr double kAffordable = 2e7;
+    const bool is_exact = image[0].is_constant() && std::min(costs[0], costs[1]) < kAffordable;
+    method = static_cast<FourierMethod>(
+        1 + (std::min_element(costs.begin(), costs.end() - (is_exact ? 1 : 0)) - costs.begin()));
   }
   if (method == FourierMethod::kDirect) return transform.direct(frequency);
 
@@ -125,8 +129,7 @@ Complex fourier_transform(const Quadrants& image, int side, double pixel_scale, 
       p[i] = std::abs(p[i]) / spacing + kMargin;
       q[i] = std::abs(q[i]) / spacing + kMargin + planes[i] * down;
     }
-    const Interpolation interpolate(p, q, across);
-    result = {.re = interpolate(lattice.re), .im = interpolate(lattice.im)};
+    result = Interpolation(p, q, across)(lattice);
   }
   return {.re = graph.constant(signs) * result.re, .im = graph.constant(conjugations) * result.im};
 }

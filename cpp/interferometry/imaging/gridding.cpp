@@ -6,13 +6,17 @@
 
 #include "graph/ops.hpp"
 #include "math/constants.hpp"
-#include "math/simd.hpp"
 
 namespace cobnut::interferometry {
 namespace {
 
 constexpr int kWidth = kGriddingWidth;
-constexpr int kWide = kWidth / simd::kLanes * simd::kLanes;
+
+/// A real and an imaginary part fill one register, so cells that overlap do so whole.
+using Pair = double __attribute__((vector_size(16)));
+struct [[gnu::packed, gnu::may_alias]] Unaligned {
+  Pair value;
+};
 
 double kernel(double cells) {
   const double z = 2 * cells / kWidth;
@@ -34,12 +38,15 @@ class Gridding final : public Operator<Gridding> {
   void run(const Step& step) const {
     const Indices& corners = parameters();
     if (spreads_) std::fill_n(step.out, step.count, 0.0);
-    for (int point = 0; point + 1 < length(corners); ++point) {
+    const auto* in = reinterpret_cast<const Unaligned*>(step.in[0]);
+    auto* out = reinterpret_cast<Unaligned*>(step.out);
+    const int across = corners.back();
+    for (int point = 0, end = length(corners) - 1; point < end; ++point) {
       const double* weights = step.in[1] + 2 * kWidth * point;
       if (spreads_) {
-        spread(step.in[0][point], weights, step.out + corners[point], corners.back());
+        spread(in[point].value, weights, out + corners[point], across);
       } else {
-        step.out[point] = interpolate(weights, step.in[0] + corners[point], corners.back());
+        out[point].value = interpolate(weights, in + corners[point], across);
       }
     }
   }
@@ -51,24 +58,24 @@ class Gridding final : public Operator<Gridding> {
   }
 
  private:
-  static double interpolate(const double* weights, const double* cells, int across) {
-    simd::Batch total(0.0);
-    double rest = 0;
+  static Pair interpolate(const double* weights, const Unaligned* cells, int across) {
+    std::array<Pair, kWidth> columns{};
+#pragma GCC unroll 1
     for (int row = 0; row < kWidth; ++row, cells += across) {
-      simd::Batch along = simd::load(weights) * simd::load(cells);
-      for (int i = simd::kLanes; i < kWide; i += simd::kLanes) along += simd::load(weights + i) * simd::load(cells + i);
-      for (int i = kWide; i < kWidth; ++i) rest += weights[i] * cells[i] * weights[kWidth + row];
-      total += along * weights[kWidth + row];
+      for (int i = 0; i < kWidth; ++i) columns[i] += weights[kWidth + row] * cells[i].value;
     }
-    return xsimd::reduce_add(total) + rest;
+    Pair total{};
+    for (int i = 0; i < kWidth; ++i) total += weights[i] * columns[i];
+    return total;
   }
 
-  static void spread(double value, const double* weights, double* cells, int across) {
+  static void spread(Pair value, const double* weights, Unaligned* cells, int across) {
+    std::array<Pair, kWidth> columns;  // NOLINT(*-member-init)
+    for (int i = 0; i < kWidth; ++i) columns[i] = weights[i] * value;
+#pragma GCC unroll 1
     for (int row = 0; row < kWidth; ++row, cells += across) {
-      const double share = value * weights[kWidth + row];
-      for (int i = 0; i < kWide; i += simd::kLanes)
-        simd::store(cells + i, simd::load(cells + i) + share * simd::load(weights + i));
-      for (int i = kWide; i < kWidth; ++i) cells[i] += share * weights[i];
+      const double share = weights[kWidth + row];
+      for (int i = 0; i < kWidth; ++i) cells[i].value += share * columns[i];
     }
   }
 
@@ -102,8 +109,12 @@ Interpolation::Interpolation(std::span<const double> columns, std::span<const do
   corners_.push_back(across);
 }
 
-Expr Interpolation::operator()(const Expr& lattice) const {
-  return Gridding::build(corners_, false, lattice, lattice.graph().constant(weights_), length(corners_) - 1);
+Complex Interpolation::operator()(const Complex& lattice) const {
+  const int points = length(corners_) - 1;
+  const Expr pairs = transpose(concatenate({lattice.re, lattice.im}).with_shape({2, lattice.re.size()}));
+  const Expr values =
+      Gridding::build(corners_, false, pairs, pairs.graph().constant(weights_), 2 * points).with_shape({points, 2});
+  return {.re = entry_last(values, 0), .im = entry_last(values, 1)};
 }
 
 }  // namespace cobnut::interferometry

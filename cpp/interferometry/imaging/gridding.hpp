@@ -2,11 +2,11 @@
 // kernel of Barnett, Magland & af Klinteberg (2019) on a lattice oversampled twice.
 #pragma once
 
-#include "graph/graph.hpp"
+#include "interferometry/sources/source.hpp"
 
 namespace cobnut::interferometry {
 
-inline constexpr int kGriddingWidth = 10;
+inline constexpr int kGriddingWidth = 8;
 
 /// The kernel's Fourier transform at this many cycles per cell, by which pixels are divided first.
 double gridding_response(double cycles);
@@ -15,7 +15,7 @@ class Interpolation {
  public:
   /// Positions are in cells of a row-major lattice `across` wide, at least half a kernel from its edge.
   Interpolation(std::span<const double> columns, std::span<const double> rows, int across);
-  Expr operator()(const Expr& lattice) const;
+  Complex operator()(const Complex& lattice) const;
 
  private:
   Indices corners_;  ///< Each point's first cell, and last the lattice's width.

@@ -19,25 +19,6 @@ Expr pixels(const Parameters& parameters, const char* name, int side) {
   return given ? given.with_shape({side, side}) : given;
 }
 
-/// The standard deviation of each cosine mode. The spectrum is (1 + ℓ² ∇²)^−order on the pixel grid,
-/// without the constant mode, scaled so that the variance averaged over pixels is σ².
-Expr mode_amplitudes(const Parameters& field, int side, double pixel_scale) {
-  Graph& graph = field.builder().scope().graph();
-  if (side == 1) return graph.constant(0);
-  const Exprs lengths = field.list("length");
-  if (lengths.empty() || lengths.size() > 2)
-    refuse("GaussianField's length must be one number, or two: along columns and along rows");
-  for (const Expr& length : lengths) field.builder().require_within(length, "GaussianField's length", 0, kLargest);
-  const int order = whole_number(field.get("order", 2, 1, 16), "GaussianField's order");
-  const Expr laplacian = tabulate(
-      graph, 1, side, [&](int, int k) { return std::pow(2 / pixel_scale * std::sin(kPi * k / (2 * side)), 2); });
-  const Expr varying = tabulate(graph, side, side, [](int j, int k) { return j + k > 0 ? 1 : 0; });
-  const Expr spectrum =
-      varying * pow(1 + square(lengths[0]) * transpose(laplacian) + square(lengths.back()) * laplacian,
-                    varying.number(-order / 2.0));
-  return field.get("sigma", 1, 0) * side / sqrt(sum(square(spectrum))) * spectrum;
-}
-
 /// The orthonormal inverse DCT-II of the scaled latents. Mode j is even about the centre if j is even.
 Quadrants gaussian_field(const Parameters& field, int side, double pixel_scale) {
   const Expr latent = pixels(field, "latent", side);
@@ -81,6 +62,23 @@ double constant_of(const Expr& value, std::string_view name) {
 
 }  // namespace
 
+Expr mode_amplitudes(const Parameters& field, int side, double pixel_scale) {
+  Graph& graph = field.builder().scope().graph();
+  if (side == 1) return graph.constant(0);
+  const Exprs lengths = field.list("length");
+  if (lengths.empty() || lengths.size() > 2)
+    refuse("GaussianField's length must be one number, or two: along columns and along rows");
+  for (const Expr& length : lengths) field.builder().require_within(length, "GaussianField's length", 0, kLargest);
+  const int order = whole_number(field.get("order", 2, 1, 16), "GaussianField's order");
+  const Expr laplacian = tabulate(
+      graph, 1, side, [&](int, int k) { return std::pow(2 / pixel_scale * std::sin(kPi * k / (2 * side)), 2); });
+  const Expr varying = tabulate(graph, side, side, [](int j, int k) { return j + k > 0 ? 1 : 0; });
+  const Expr spectrum =
+      varying * pow(1 + square(lengths[0]) * transpose(laplacian) + square(lengths.back()) * laplacian,
+                    varying.number(-order / 2.0));
+  return field.get("sigma", 1, 0) * side / sqrt(sum(square(spectrum))) * spectrum;
+}
+
 PixelImage::PixelImage(const Parameters& parameters)
     : side_(whole_number(parameters.get("npix", kNaN, 1, kLargestImage), "npix")),
       pixel_scale_(constant_of(parameters.get("pixelScale", kNaN, kSmallest), "pixelScale")),
@@ -118,7 +116,7 @@ Complex PixelImage::visibility(const Sampling& sampling, const Expr& drift) cons
     return fourier_transform(light_, side_, pixel_scale_, rotated(frequency, -rotation_), sampling.single_precision);
   };
   const double corner = std::numbers::sqrt2 * pixel_offset(0, side_, pixel_scale_);
-  return 1 / total_ * smeared(transform, corner, sampling, drift ? drift : total_.number(0));
+  return 1 / total_ * smeared(transform, corner, sampling, drift, total_.is_constant() ? 1e-10 : 1e-4);
 }
 
 }  // namespace cobnut::interferometry

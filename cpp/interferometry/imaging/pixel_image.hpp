@@ -21,7 +21,7 @@ class PixelImage {
   /// It sums to 1.
   [[nodiscard]] Expr brightness() const;
   /// About its own centre, and smeared pixel by pixel; `drift` is as in `smeared`.
-  [[nodiscard]] Complex visibility(const Sampling& sampling, const Expr& drift = {}) const;
+  [[nodiscard]] Complex visibility(const Sampling& sampling, const Expr& drift) const;
 
  private:
   int side_;
@@ -34,6 +34,10 @@ class PixelImage {
 
 /// The offset in mas of row or column `index` towards North or East.
 inline double pixel_offset(int index, int side, double pixel_scale) { return ((side - 1) / 2.0 - index) * pixel_scale; }
+
+/// The standard deviation of each cosine mode of a GaussianField. The spectrum is (1 + ℓ² ∇²)^−order on the pixel grid,
+/// without the constant mode, scaled so that the variance averaged over pixels is σ².
+Expr mode_amplitudes(const Parameters& field, int side, double pixel_scale);
 
 /// The statement kind "image": records an image's brightness, and adds its regularisers as log priors.
 void add_image(Builder& builder, const Value& statement);

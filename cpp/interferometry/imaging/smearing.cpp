@@ -37,12 +37,11 @@ ChannelNode gauss_node(int index, int nodes) {
 }
 
 /// From the remainders of Gauss's rule and of interpolation, for exp(i t phase).
-int nodes_for(double phase, bool drifts) {
-  constexpr double kTolerance = 1e-6;
+int nodes_for(double phase, bool drifts, double tolerance) {
   double error = 1;
   for (int n = 1; n <= kMostChannelNodes; ++n) {
     error *= drifts ? phase / (2 * n - 1) : phase * phase * n / (2.0 * (2 * n + 1) * (2 * n - 1) * (2 * n - 1));
-    if (error < kTolerance) return n;
+    if (error < tolerance) return n;
   }
   refuse("the image is ", rounded(phase / kPi), " times as wide as the field that the channels' widths leave ",
          "unsmeared, which is past the limit; use a smaller image, or smearing: false");
@@ -51,14 +50,14 @@ int nodes_for(double phase, bool drifts) {
 }  // namespace
 
 Complex smeared(const std::function<Complex(const SkyVector&)>& visibility, double radius, const Sampling& sampling,
-                const Expr& drift) {
+                const Expr& drift, double tolerance) {
   const auto& [east, north] = sampling.frequency;
   const Expr half_width = sampling.relative_bandwidth / 2;
   if (half_width.equals(0)) return visibility(sampling.frequency);
   const Expr reach = max_last((half_width * sqrt(square(east) + square(north))).flat());
   if (!reach.is_constant())
     refuse("an image cannot be smeared while wavel_scale or north_angle is free; fix them, or give smearing: false");
-  const int nodes = nodes_for(2 * kPi * radius * reach.at(0), !drift.equals(0));
+  const int nodes = nodes_for(2 * kPi * radius * reach.at(0), !drift.equals(0), tolerance);
   std::vector<ChannelNode> rule;
   for (int n = 0; n < nodes; ++n) rule.push_back(gauss_node(n, nodes));
 

@@ -39,6 +39,16 @@ export function sceneModel(
   data: OIArrays | readonly OIArrays[],
   options: SceneOptions = {},
 ): Model {
+  return modelWith('scene', source, data, options);
+}
+
+/** @internal In a draft, closure phases have a smooth stand-in for their likelihood. */
+export function modelWith(
+  kind: 'scene' | 'draft',
+  source: Source | readonly Source[],
+  data: OIArrays | readonly OIArrays[],
+  options: SceneOptions,
+): Model {
   const {
     model: given,
     prefix = '',
@@ -71,7 +81,7 @@ export function sceneModel(
     datasets.forEach((arrays, i) => {
       const name = `${prefix}data${Array.isArray(data) ? `[${i}]` : ''}`;
       model.add({
-        kind: 'scene',
+        kind,
         name,
         ...shared,
         source: sources[i] ?? sources[0],

@@ -1,0 +1,167 @@
+// Chooses a plan by evidence: first among starts, while the error floor is lowered, and then among its neighbours.
+import { type Job, ownTurn } from '../../core/task.js';
+import { climb, climbJob, type Effort, type Resources, type Summit } from './climb.js';
+import { CENTROID_PIXELS, carried, type Extra, modelOf, type Plan, type Priors, type Start } from './plan.js';
+import type { Survey } from './survey.js';
+import { type Choices, startingPlans } from './templates.js';
+
+export type Candidate = Start & Summit;
+
+const ROUGH: Effort = { maxSteps: 30, tolerance: 0.3, weigh: true };
+const FINE: Effort = { maxSteps: 30, tolerance: 0.05, weigh: true, withMass: true };
+/** The error floor of each round, the most candidates that enter it, and how far behind in ln Z one may finish. */
+const ROUNDS = [
+  { floor: 1, entrants: 6, behind: Infinity },
+  { floor: 0.3, entrants: 6, behind: 90 },
+  { floor: 0.1, entrants: 4, behind: 25 },
+  { floor: 0.02, entrants: 3, behind: 25 },
+  { floor: 0, entrants: 2, behind: 0 },
+];
+/** The gains in ln Z that earn a change of σ or ℓ, a star or another site, and a wide field. */
+const WORTH = { move: 2, site: 5, wideField: 30 };
+/** Pairs of factors for σ and ℓ. Fine structure depends on their ratio, so the evidence has a ridge along which both change. */
+const MOVES = {
+  rougher: [
+    { sigma: 2, length: 1 },
+    { sigma: 1, length: 0.5 },
+  ],
+  smoother: [
+    { sigma: 0.5, length: 1 },
+    { sigma: 1, length: 2 },
+  ],
+  alongRidge: [
+    { sigma: 2, length: 2 },
+    { sigma: 0.5, length: 0.5 },
+  ],
+};
+/** With χ²/N above this even for widened errors, no grey image fits, and lowering the floor would only fit the misfit. */
+const HOPELESS = 3;
+/** An error scale above this means that the quoted errors cannot be met. */
+const NOTICEABLE_SCALE = 1.15;
+
+export class Search {
+  #fits = 0;
+
+  constructor(
+    readonly survey: Survey,
+    readonly choices: Choices,
+    readonly priors: Priors,
+    readonly resources: Resources,
+    /** Receives the leading fit as it improves, with a rough share of the search that is done. */
+    readonly onStep: (leader: Start, chi2Red: number, fraction: number) => void,
+  ) {}
+
+  /** The chosen plan, fitted on its final grid, with its mass matrix. */
+  async run(): Promise<Candidate> {
+    let chosen = await this.#anneal();
+    if (chosen.plan.floor === 0) chosen = await this.#chooseField(chosen);
+    chosen = await this.#addNorm(await this.#addDiameter(chosen));
+    const isNeeded = (name: Extra) =>
+      !name.startsWith('noise.') || name in this.priors || (chosen.values[name] as number) > NOTICEABLE_SCALE;
+    const start = changed(chosen, { ...chosen.plan.final, extras: chosen.plan.extras.filter(isNeeded) });
+    const [fine] = await this.#fit([start], FINE);
+    if (fine.evidence > chosen.evidence - WORTH.wideField) return fine;
+    // The mode can lie down a narrow funnel in which the image fits the noise, far from the bulk of the posterior.
+    const [near] = await this.#fit([start], { ...FINE, maxSteps: 4 });
+    return near.evidence > fine.evidence ? near : fine;
+  }
+
+  /** Fits each start, showing the first if `watch`. The best comes first. */
+  async #fit(starts: Start[], effort: Effort, watch = true): Promise<Candidate[]> {
+    const jobs: Job[] = [];
+    for (const { plan, values } of starts) {
+      await ownTurn();
+      jobs.push(climbJob(modelOf(this.survey, plan, this.priors), values, effort, this.resources.dtype));
+    }
+    const summits = await climb(jobs, this.resources, (values, chi2Red) => {
+      if (watch) this.#show({ plan: starts[0].plan, values }, chi2Red);
+    });
+    this.#fits++;
+    const candidates = summits.map((summit, i) => {
+      const { plan } = starts[i];
+      // The centroid's penalty is not normalised; without it the centre would wander by about a beam.
+      const unpinned = 2 * Math.log(this.survey.beam.minor / (CENTROID_PIXELS * plan.pixelScale));
+      const handicap = (plan.star ? WORTH.site : -unpinned) + (plan.isWide ? WORTH.wideField : 0);
+      return { ...summit, plan, evidence: summit.evidence - handicap };
+    });
+    return candidates.sort((a, b) => b.evidence - a.evidence || 0);
+  }
+
+  #show(leader: Start, chi2Red: number): void {
+    this.onStep(leader, chi2Red, 1 - 0.85 ** (this.#fits + 1));
+  }
+
+  async #anneal(): Promise<Candidate> {
+    const { hasModes, hasPhases, band } = this.survey;
+    const scales: Extra[] = hasPhases && !hasModes ? ['noise.vis_scale', 'noise.phi_scale'] : ['noise.vis_scale'];
+    const colour: Extra[] = band > 0.05 || 'env.flux.index' in this.priors ? ['env.flux.index'] : [];
+    let field = await startingPlans(this.survey, this.choices, this.resources);
+    for (const { floor, entrants, behind } of hasModes ? [{ floor: 0, entrants: 6, behind: 0 }] : ROUNDS) {
+      const scale = Math.min(2 * Math.max(1, (field[0] as Candidate).chi2Red ?? 1), 100);
+      const starts = field.slice(0, entrants).map(({ plan, values }) => ({
+        plan: { ...plan, floor, extras: [...(plan.star ? colour : []), ...(floor > 0 ? [] : scales)] },
+        values: { ...values, 'noise.vis_scale': scale, 'noise.phi_scale': scale },
+      }));
+      const fitted = await this.#fit(starts, ROUGH);
+      field = fitted.filter(({ evidence }) => !(evidence < fitted[0].evidence - behind));
+      if (floor < 0.1 || floor === 1 || !(fitted[0].chi2Red > HOPELESS)) continue;
+      const rougher = await this.#walk(fitted[0], MOVES.rougher);
+      const wider = changed(rougher, { floor: floor * Math.sqrt(rougher.chi2Red) });
+      if (rougher.chi2Red > HOPELESS) return (await this.#fit([wider], ROUGH))[0];
+      field = [rougher];
+    }
+    return field[0] as Candidate;
+  }
+
+  /** The best of some changes to a plan, if it gains enough. */
+  async #better(current: Candidate, changes: Partial<Plan>[], gain: number): Promise<Candidate | undefined> {
+    const starts = changes.map((change) => changed(current, change));
+    const [best] = await this.#fit(starts, ROUGH, false);
+    if (!(best?.evidence > current.evidence + gain)) return undefined;
+    this.#show(best, best.chi2Red);
+    return best;
+  }
+
+  /** Repeats some moves for as long as one of them gains. */
+  async #walk(current: Candidate, moves: typeof MOVES.rougher): Promise<Candidate> {
+    const { sigma, length, field, pixelScale } = current.plan;
+    const { sigma: fixedSigma, length: fixedLength } = this.choices;
+    const changes = moves
+      .filter((by) => (by.sigma === 1 || !fixedSigma) && (by.length === 1 || !fixedLength))
+      .map((by) => ({ sigma: by.sigma * sigma, length: by.length * length }))
+      .filter((to) => to.sigma === sigma || (to.sigma >= 0.5 && to.sigma <= 8))
+      .filter((to) => (to.length < length ? to.length > pixelScale : to.length === length || to.length < field / 2));
+    const next = await this.#better(current, changes, WORTH.move);
+    return next ? this.#walk(next, moves) : current;
+  }
+
+  async #chooseField(current: Candidate): Promise<Candidate> {
+    const rougher = await this.#walk(current, MOVES.rougher);
+    return this.#walk(rougher === current ? await this.#walk(current, MOVES.smoother) : rougher, MOVES.alongRidge);
+  }
+
+  /** A site that the user gave a prior for is always added. */
+  async #with(current: Candidate, name: Extra, start: number, isOffered: boolean): Promise<Candidate> {
+    const isAsked = name in this.priors;
+    if (!isAsked && !isOffered) return current;
+    const from = isAsked ? current : { ...current, values: { ...current.values, [name]: start } };
+    const change = { extras: [...current.plan.extras, name] };
+    return (await this.#better(from, [change], isAsked ? -Infinity : WORTH.site)) ?? current;
+  }
+
+  #addDiameter(current: Candidate): Promise<Candidate> {
+    const { beam, hasModes } = this.survey;
+    return this.#with(current, 'star.diam', beam.minor / 10, current.plan.star && !hasModes);
+  }
+
+  /** A factor on V² trades against diffuse light, so it is offered only if the V² cannot be fitted otherwise. */
+  #addNorm(current: Candidate): Promise<Candidate> {
+    const isPoor = (current.values['noise.vis_scale'] as number) > NOTICEABLE_SCALE;
+    return this.#with(current, 'vis_norm', 1, isPoor && !this.survey.hasModes);
+  }
+}
+
+function changed({ plan: from, values }: Start, change: Partial<Plan>): Start {
+  const plan = { ...from, ...change };
+  return { plan, values: carried(values, from, plan) };
+}
