@@ -22,6 +22,10 @@ std::array<std::string_view, 4> identity_of(const Node& node) {
 
 }  // namespace
 
+Expr::Expr(Graph& graph, int id, const Shape& shape)
+    : graph_(&graph), id_(id), shape_(shape.empty() ? &kScalar : &*graph.shapes_.insert(shape).first) {}
+
+Expr Expr::flat() const { return with_shape({size()}); }
 bool Expr::is_uniform() const { return node().size == 1; }
 bool Expr::is_constant() const { return !node().constant.empty(); }
 bool Expr::equals(double value) const { return is_uniform() && is_constant() && at(0) == value; }
@@ -37,16 +41,20 @@ std::vector<double> Expr::values() const {
   return is_uniform() ? std::vector(size(), stored[0]) : std::vector(stored.begin(), stored.begin() + size());
 }
 
-Expr Graph::input(Shape shape) {
+Expr Graph::expr(int id) { return {*this, id, {nodes_[id].size}}; }
+Expr Graph::constant(double value) { return constant({&value, 1}, {}); }
+Expr Graph::constant(std::span<const double> values) { return constant(values, {length(values)}); }
+
+Expr Graph::input(const Shape& shape) {
   nodes_.push_back({.size = count(shape)});
-  return {*this, size() - 1, std::move(shape)};
+  return {*this, size() - 1, shape};
 }
 
-Expr Graph::constant(std::span<const double> values, Shape shape) {
+Expr Graph::constant(std::span<const double> values, const Shape& shape) {
   static constexpr double kZero = 0;
   if (values.empty()) values = {&kZero, 1};
   if (std::ranges::all_of(values, [&](double v) { return v == values[0]; })) values = values.first(1);
-  return dense_constant(values).with_shape(std::move(shape));
+  return dense_constant(values).with_shape(shape);
 }
 
 Expr Graph::dense_constant(std::span<const double> values) {

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <deque>
 #include <memory>
+#include <set>
 #include <span>
 #include <string_view>
 #include <unordered_map>
@@ -29,15 +30,15 @@ inline constexpr int kPadding = 32;
 class Expr {
  public:
   Expr() = default;
-  Expr(Graph& graph, int id, Shape shape) : graph_(&graph), id_(id), shape_(std::move(shape)) {}
+  Expr(Graph& graph, int id, const Shape& shape);
 
   explicit operator bool() const { return graph_ != nullptr; }
   [[nodiscard]] Graph& graph() const { return *graph_; }
   [[nodiscard]] int id() const { return id_; }
   [[nodiscard]] const Node& node() const;
-  [[nodiscard]] const Shape& shape() const { return shape_; }
-  [[nodiscard]] int rank() const { return length(shape_); }
-  [[nodiscard]] int size() const { return count(shape_); }
+  [[nodiscard]] const Shape& shape() const { return *shape_; }
+  [[nodiscard]] int rank() const { return length(*shape_); }
+  [[nodiscard]] int size() const { return count(*shape_); }
 
   [[nodiscard]] bool is_uniform() const;
   [[nodiscard]] bool is_constant() const;
@@ -51,15 +52,18 @@ class Expr {
   /// The node's input, as a flat array.
   [[nodiscard]] Expr input(int which) const;
   /// The same node under another shape. The caller sees to it that the sizes agree.
-  [[nodiscard]] Expr with_shape(Shape shape) const { return {*graph_, id_, std::move(shape)}; }
-  [[nodiscard]] Expr flat() const { return with_shape({size()}); }
+  [[nodiscard]] Expr with_shape(const Shape& shape) const { return {*graph_, id_, shape}; }
+  [[nodiscard]] Expr flat() const;
   /// A scalar constant in the same graph.
   [[nodiscard]] Expr number(double value) const;
 
  private:
+  static constinit inline const Shape kScalar;
+
   Graph* graph_ = nullptr;
   int id_ = -1;
-  Shape shape_;
+  /// The graph owns it. With no destructor to run at each use, formulas compile to far less code.
+  const Shape* shape_ = &kScalar;
 };
 
 using Exprs = std::vector<Expr>;
@@ -134,17 +138,17 @@ class Graph {
   Graph(const Graph&) = delete;
   Graph& operator=(const Graph&) = delete;
 
-  Expr input(Shape shape);
-  Expr constant(double value) { return constant({&value, 1}, {}); }
-  Expr constant(std::span<const double> values) { return constant(values, {length(values)}); }
-  Expr constant(std::span<const double> values, Shape shape);
+  Expr input(const Shape& shape);
+  Expr constant(double value);
+  Expr constant(std::span<const double> values);
+  Expr constant(std::span<const double> values, const Shape& shape);
   /// A constant that is stored whole even if its entries are equal.
   Expr dense_constant(std::span<const double> values);
   /// Applies a primitive to the inputs' nodes as they are, giving a node of `size` entries.
   Expr apply(std::shared_ptr<const Primitive> primitive, const Exprs& inputs, int size);
 
   [[nodiscard]] const Node& node(int id) const { return nodes_[id]; }
-  [[nodiscard]] Expr expr(int id) { return {*this, id, {nodes_[id].size}}; }
+  [[nodiscard]] Expr expr(int id);
   [[nodiscard]] int size() const { return length(nodes_); }
 
   /// The nodes that `roots` depend on, themselves included, inputs before their users.
@@ -152,11 +156,14 @@ class Graph {
   [[nodiscard]] unsigned scalar_inputs(const Indices& inputs) const;
 
  private:
+  friend class Expr;
+
   int add(Node node);
   [[nodiscard]] std::vector<double> evaluate(const Expr& out) const;
 
   std::deque<Node> nodes_;  // A deque, so that references outlive later additions.
   std::unordered_multimap<std::size_t, int> by_hash_;
+  std::set<Shape> shapes_;
 };
 
 inline const Node& Expr::node() const { return graph_->node(id_); }

@@ -137,9 +137,9 @@ Expr dense(const Expr& x) {
   return x.graph().apply(std::make_shared<Fill>(), {x}, x.size()).with_shape(x.shape());
 }
 
-Expr reshape(const Expr& x, Shape shape) {
+Expr reshape(const Expr& x, const Shape& shape) {
   if (count(shape) != x.size()) refuse("shape ", to_string(x.shape()), " cannot be reshaped to ", to_string(shape));
-  return x.with_shape(std::move(shape));
+  return x.with_shape(shape);
 }
 
 Expr broadcast_to(const Expr& x, const Shape& shape) {

@@ -84,7 +84,7 @@ Expr beta_i(const Expr& a, const Expr& b, const Expr& x);
 // Rearrangement (layout.cpp). Indices and offsets count entries in row-major order.
 /// x with a node of its full size, which primitives that are not elementwise need.
 Expr dense(const Expr& x);
-Expr reshape(const Expr& x, Shape shape);
+Expr reshape(const Expr& x, const Shape& shape);
 Expr broadcast_to(const Expr& x, const Shape& shape);
 Expr slice(const Expr& x, int offset, int size);
 Expr concatenate(const Exprs& parts);

@@ -1,4 +1,3 @@
-// Compiled for speed.
 #include "graph/program.hpp"
 
 #include <algorithm>

@@ -1,12 +1,14 @@
 // The exception for bad input, and the text that goes into it.
 #pragma once
 
+#include <cmath>
 #include <concepts>
 #include <iterator>
 #include <span>
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace cobnut {
 

@@ -1,4 +1,3 @@
-// Compiled for speed.
 #include "model/model.hpp"
 
 #include <algorithm>
@@ -78,16 +77,6 @@ std::span<const double> site_values(std::optional<Program>& program, Builder& bu
 
 ProgramDensity::ProgramDensity(Builder& builder, bool (*includes)(const Factor&))
     : program_(density_program(builder, includes)), dimension_(length(program_.input())) {}
-
-double ProgramDensity::log_density(const double* position, double* gradient) {
-  // Plain loops: at a model's usual size, a call to memcpy costs more than the copy.
-  double* input = program_.input().data();
-  const double* output = program_.output(1).data();
-  for (int i = 0; i < dimension_; ++i) input[i] = position[i];
-  program_.run();
-  for (int i = 0; i < dimension_; ++i) gradient[i] = output[i];
-  return program_.output(0)[0];
-}
 
 Model::Model(const Value& description, const Extensions& extensions)
     : description_(description),

@@ -6,7 +6,7 @@
 
 namespace cobnut {
 
-Chain::Chain(Target& target, const ChainOptions& options)
+[[gnu::cold]] Chain::Chain(Target& target, const ChainOptions& options)
     : target_(target),
       options_(options),
       random_(options.seed, options.index),
@@ -25,7 +25,7 @@ Chain::Chain(Target& target, const ChainOptions& options)
   if (options.init_is_fit) search_ = mode_search(target, vector_of(position()));
 }
 
-MetricRef Chain::curvature_guess(const Vector& position) {
+[[gnu::cold]] MetricRef Chain::curvature_guess(const Vector& position) {
   const Traits traits = target_.traits();
   if (!traits.has_curvature || !traits.without_rows.empty()) return nullptr;
   try {
@@ -35,7 +35,7 @@ MetricRef Chain::curvature_guess(const Vector& position) {
   }
 }
 
-void Chain::prepare() {
+[[gnu::cold]] void Chain::prepare() {
   constexpr int kMostForAnyStart = 64;
   const WarmupOptions& warmup = options_.warmup;
   const bool at_mode = search_ && search_->status() == FitStatus::kConverged;
