@@ -1,7 +1,7 @@
 // The C++ builds, each in its own folder under build/.
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { root, toolchain } from './toolchain.mjs';
+import { root, run, toolchain } from './toolchain.mjs';
 
 /**
  * @param {'wasm' | 'sanitized' | 'native' | 'tidy'} kind
@@ -20,7 +20,7 @@ export function configure(kind) {
       COBNUT_HEADERS: headers,
       COBNUT_LINK_LEVEL: process.env.COBNUT_QUICK_LINK ? '-O1;--profiling-funcs' : '-O3',
     },
-    sanitized: { ...native, COBNUT_SANITIZE: 'ON', COBNUT_TESTS: 'ON' },
+    sanitized: { ...native, COBNUT_SANITIZE: 'ON', CMAKE_INSTALL_MESSAGE: 'NEVER', COBNUT_TESTS: 'ON' },
     native: { ...native, CMAKE_BUILD_TYPE: 'Release', COBNUT_BENCHMARKS: 'ON' },
     tidy: { ...native, COBNUT_TESTS: 'ON', COBNUT_BENCHMARKS: 'ON' },
   }[kind];
@@ -46,4 +46,18 @@ export function compile(kind, ...targets) {
   const folder = configure(kind);
   toolchain().tool('ninja', ['-C', folder, '--quiet', '-k', '0', ...targets]);
   return folder;
+}
+
+/** Installs the sanitized core, and builds and runs a program that finds it as any other project would. */
+export function runNativeExample() {
+  const { prefix, tool } = toolchain();
+  const [installed, folder] = [join(root, 'build/installed'), join(root, 'build/example')];
+  tool('cmake', ['--install', compile('sanitized', 'cobnut'), '--prefix', installed]);
+  const settings = [
+    `-DCMAKE_PREFIX_PATH=${installed};${prefix}`,
+    `-DCMAKE_CXX_COMPILER=${join(prefix, 'bin', 'clang++')}`,
+  ];
+  tool('cmake', ['-S', 'tests/package/native', '-B', folder, '-G', 'Ninja', '--log-level=WARNING', ...settings]);
+  tool('ninja', ['-C', folder, '--quiet']);
+  run(join(folder, 'example'), []);
 }

@@ -1,5 +1,5 @@
 // Bundles the package into dist/. Nothing in it is loaded by URL: the binary and the worker are embedded as text.
-import { readFileSync, rmSync } from 'node:fs';
+import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { deflateRawSync } from 'node:zlib';
 import { build } from 'esbuild';
@@ -65,4 +65,10 @@ export async function buildPackage() {
     splitting: true,
   });
   run('npx', ['tsc', '-p', 'web']);
+
+  // `require` gets the same modules, so that a program never holds two copies of a class.
+  for (const name of ['index', 'interferometry', 'plot'])
+    writeFileSync(join(root, `dist/${name}.cjs`), `module.exports = require('./${name}.js');\n`);
+  cpSync(join(root, 'dist/types'), join(root, 'dist/types-cjs'), { recursive: true });
+  writeFileSync(join(root, 'dist/types-cjs/package.json'), '{ "type": "commonjs" }\n');
 }

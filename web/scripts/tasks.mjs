@@ -1,5 +1,5 @@
 // The npm scripts. Each installs what is missing first, so a fresh checkout needs no other command.
-import { compile } from './cmake.mjs';
+import { compile, runNativeExample } from './cmake.mjs';
 import { format, lint, tidy } from './lint.mjs';
 import { installPackages, run } from './toolchain.mjs';
 
@@ -34,6 +34,7 @@ const tasks = {
     await build();
     lint();
     await tasks.cpp();
+    runNativeExample();
     tidy();
     run('npx', ['vitest', 'run', '--project', '!slow']);
   },

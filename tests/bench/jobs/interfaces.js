@@ -1,0 +1,63 @@
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { buildSync } from 'esbuild';
+import { launchChromium, serve } from '../../support/browser.js';
+import { root } from '../../support/files.js';
+import { eightSchools, varyingIntercept, varyingInterceptData } from '../../support/models.js';
+import { median, row } from '../harness.js';
+import { samplerOverhead, timeInterfaces } from '../interfaces.js';
+
+function print(place, table) {
+  for (const [name, times] of Object.entries(table)) {
+    const [cold, warm, large] = times.map((milliseconds) => Number(milliseconds.toPrecision(2)));
+    console.log(`| ${place}: ${name} | ${warm} ms (first call ${cold}, ten times the size ${large}) | | |`);
+  }
+}
+
+print('Node', await timeInterfaces());
+row('Node: a step in 10 dimensions, with a trivial gradient', await samplerOverhead(), 'µs');
+
+const folder = mkdtempSync(join(tmpdir(), 'cobnut-'));
+const bundle = (entry, name) =>
+  buildSync({
+    entryPoints: [join(root, entry)],
+    outfile: join(folder, name),
+    bundle: true,
+    format: 'esm',
+    minify: true,
+  });
+bundle('tests/bench/interfaces.js', 'interfaces.js');
+bundle('dist/index.js', 'cobnut.js');
+writeFileSync(join(folder, 'index.html'), '<!doctype html><title>Benchmark</title>');
+row("`import 'cobnut'`, minified and gzipped", gzipSync(readFileSync(join(folder, 'cobnut.js'))).length / 1000, 'KB');
+
+const [server, browser] = await Promise.all([serve(folder), launchChromium()]);
+async function inFreshPage(work, argument) {
+  const page = await browser.newPage();
+  await page.goto(server.url);
+  await page.waitForTimeout(300);
+  return page.evaluate(work, argument).finally(() => page.close());
+}
+
+const firsts = [];
+for (let i = 0; i < 3; i++) {
+  firsts.push(
+    await inFreshPage(async (model) => {
+      const began = performance.now();
+      await (await import('./cobnut.js')).sample(model, { seed: 1 });
+      return performance.now() - began;
+    }, eightSchools().toJSON()),
+  );
+}
+row('Chromium: eight schools from a cold import', median(firsts), 'ms');
+print('Chromium', await inFreshPage(async () => (await import('./interfaces.js')).timeInterfaces()));
+const { longest, cancelling } = await inFreshPage(
+  async (model) => (await import('./interfaces.js')).responsiveness(model),
+  varyingIntercept(varyingInterceptData()).toJSON(),
+);
+row('Chromium: the longest wait for the main thread while 1,000 groups sample', longest, 'ms');
+row('Chromium: cancelling that', cancelling, 'ms');
+await Promise.all([browser.close(), server.close()]);
+rmSync(folder, { recursive: true });
