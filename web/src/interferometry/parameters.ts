@@ -19,6 +19,8 @@ export class Binder {
   constructor(
     readonly owner: string,
     readonly model?: Model,
+    /** The arrays that the parameters are to be fitted to, where that is known. */
+    readonly datasets: readonly Record<string, Float64Array>[] = [],
   ) {}
 
   /** `path` is the site's name if `given` is a prior. */

@@ -67,7 +67,7 @@ export function modelWith(
   if (given && flatCoordinates !== undefined)
     refuse('sceneModel: flatCoordinates belongs to the model that is being added to');
   const model = given ? asModel('sceneModel', given) : new Model({ flatCoordinates });
-  const binder = new Binder('sceneModel', model);
+  const binder = new Binder('sceneModel', model, datasets);
 
   return model.atomically(() => {
     const sources = [source]

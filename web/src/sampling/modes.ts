@@ -202,13 +202,14 @@ function modeWarnings(modes: Mode[], unsampled: number): Warning[] {
 /**
  * Samples around each of some fits, which may repeat a peak or be negligible. Chains start from the Gauss–Newton
  * matrix, and keep it unless their draws contradict it. Peaks that chains cross between are one mode.
+ * `complete` may add modes that follow from the sampled ones by a symmetry.
  */
 export async function sampleModes(
   model: Model | ModelJSON,
   fits: readonly Fit[],
-  options: ModeSampling & AsyncOptions = {},
+  options: ModeSampling & AsyncOptions & { complete?: (sampled: Mode[]) => Mode[] } = {},
 ): Promise<Modes> {
-  const { maxModes = 8, seed = randomSeed(), onProgress, onDraws, ...sampling } = options;
+  const { complete, maxModes = 8, seed = randomSeed(), onProgress, onDraws, ...sampling } = options;
   const shared = { seed, signal: sampling.signal, workers: sampling.workers };
   const target = targetOf('the modes', model);
   const free = target.sites.filter((site) => site.free);
@@ -250,6 +251,7 @@ export async function sampleModes(
   const isRough = (mode: Mode) =>
     peaks.some((peak, i) => owners[i] === mode && (peak.fit !== mode.fit || !peak.isReliable));
   await reweigh(target, modes.filter(isRough), shared);
+  if (complete) modes.splice(0, modes.length, ...complete(modes));
   weightsOf(heaviestFirst(modes)).forEach((weight, i) => {
     modes[i].weight = weight;
   });
