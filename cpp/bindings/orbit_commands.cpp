@@ -2,8 +2,9 @@
 
 #include "bindings/conversions.hpp"
 #include "graph/ops.hpp"
-#include "interferometry/orbits/measurements.hpp"
+#include "interferometry/orbits/multi_start.hpp"
 #include "interferometry/orbits/orbit.hpp"
+#include "interferometry/orbits/period_search.hpp"
 
 namespace cobnut::interferometry {
 namespace {
@@ -45,7 +46,78 @@ Value sky_offsets(const Value& table) {
                        {"dDra", positions.l11}, {"dDdec", north_error}, {"corr", correlation}};
 }
 
-const bindings::Commands kOrbitCommands{{"predictOrbit", predict_orbit}, {"skyOffsets", sky_offsets}};
+class PeriodSearchTask final : public bindings::Task {
+ public:
+  explicit PeriodSearchTask(const Value& arguments)
+      : search_(Positions::from(arguments["positions"]), Velocities::from(arguments["velocities"]),
+                {.shortest = arguments["shortest"].number(),
+                 .longest = arguments["longest"].number(),
+                 .least_ecc = arguments["leastEcc"].number(),
+                 .most_ecc = arguments["mostEcc"].number()}) {}
+
+  bool step() override { return search_.step(); }
+  Value report() override { return Value::Object{{"progress", search_.progress()}}; }
+  Value result() override {
+    return list_value(search_.orbits(), [](const RoughOrbit& orbit) {
+      return Value::Object{{"score", orbit.score},
+                           {"period", orbit.period},
+                           {"ecc", orbit.ecc},
+                           {"t_peri", orbit.t_peri},
+                           {"a_mas", orbit.a},
+                           {"inc", orbit.inc},
+                           {"omega", orbit.omega},
+                           {"Omega", orbit.node},
+                           {"spectroscopicOmega", orbit.spectroscopic_omega},
+                           {"K1", orbit.amplitudes[0]},
+                           {"K2", orbit.amplitudes[1]},
+                           {"series", list_value(orbit.offsets_and_scatter, numbers_value<std::array<double, 2>>)}};
+    });
+  }
+
+ private:
+  PeriodSearch search_;
+};
+
+class MultiStartTask final : public bindings::Task {
+ public:
+  explicit MultiStartTask(const Value& arguments)
+      : target_(bindings::target_from(arguments["model"])), search_(*target_, starts_from(arguments["starts"])) {}
+
+  bool step() override { return search_.step(); }
+  Value report() override { return Value::Object{{"progress", search_.progress()}}; }
+  /// The points, and the best one's width in each coordinate with the others held and with them free.
+  Value result() override {
+    if (search_.peaks().empty()) return Value::Object{{"failure", search_.failure()}};
+    const Matrix& curvature = search_.peaks()[0].curvature;
+    const Matrix covariance = Cholesky::of(curvature)->inverse();
+    Value::Numbers conditional;
+    Value::Numbers marginal;
+    for (Eigen::Index i = 0; i < curvature.rows(); ++i) {
+      conditional.push_back(1 / std::sqrt(curvature(i, i)));
+      marginal.push_back(std::sqrt(covariance(i, i)));
+    }
+    const auto point = [&](const MultiStart::Peak& peak) { return bindings::point_value(*target_, peak.position); };
+    return Value::Object{{"points", list_value(search_.peaks(), point)},
+                         {"names", list_value(target_->coordinate_names())},
+                         {"conditional", conditional},
+                         {"marginal", marginal}};
+  }
+
+ private:
+  static std::vector<Values> starts_from(const Value& list) {
+    std::vector<Values> starts;
+    for (const Value& start : list.list()) starts.push_back(bindings::values_from(start));
+    return starts;
+  }
+
+  std::shared_ptr<Target> target_;
+  MultiStart search_;
+};
+
+const bindings::Commands kOrbitCommands{{"predictOrbit", predict_orbit},
+                                        {"skyOffsets", sky_offsets},
+                                        {"searchPeriods", bindings::start<PeriodSearchTask>},
+                                        {"multiStart", bindings::start<MultiStartTask>}};
 
 }  // namespace
 }  // namespace cobnut::interferometry

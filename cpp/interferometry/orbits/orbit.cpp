@@ -8,6 +8,17 @@
 
 namespace cobnut::interferometry {
 
+Phase phase_at(const Elements& elements, const Expr& position_angle) {
+  const Expr& e = elements.ecc;
+  const Expr tilt = cos(elements.inc);
+  const Expr from_node = position_angle - elements.node;
+  const Expr true_anomaly = atan2(sin(from_node) / tilt, cos(from_node)) - elements.omega;
+  const Expr anomaly = atan2(sqrt(1 - square(e)) * sin(true_anomaly), e + cos(true_anomaly));
+  return {.mean_anomaly = anomaly - e * sin(anomaly),
+          .log_jacobian = 1.5 * log(1 - square(e)) - 2 * log(1 + e * cos(true_anomaly)) + log(abs(tilt)) -
+                          log(square(cos(from_node) * tilt) + square(sin(from_node)))};
+}
+
 Orbit::Orbit(const Builder& builder, const Value& description) {
   const Parameters p(builder, description);
   period_ = p.size("period");
@@ -36,12 +47,9 @@ void Orbit::set_phase_from_position_angle(const Expr& degrees) {
   require_sky();
   if (inc_.is_constant() && std::abs(std::cos(inc_.at(0))) < 1e-12)
     refuse("an edge-on orbit cannot be given by its position angle; use meanAnomaly");
-  const Expr from_node = kDegree * degrees - node_;
-  const Expr true_anomaly = atan2(sin(from_node) / cos(inc_), cos(from_node)) - omega_;
-  const Expr anomaly = atan2(sqrt(1 - square(e_)) * sin(true_anomaly), e_ + cos(true_anomaly));
-  phase_at_epoch_ = anomaly - e_ * sin(anomaly);
-  log_phase_jacobian_ = 1.5 * log(1 - square(e_)) - 2 * log(1 + e_ * cos(true_anomaly)) + log(abs(cos(inc_))) -
-                        log(square(cos(from_node) * cos(inc_)) + square(sin(from_node)));
+  const Phase phase = phase_at({.ecc = e_, .inc = inc_, .omega = omega_, .node = node_}, kDegree * degrees);
+  phase_at_epoch_ = phase.mean_anomaly;
+  log_phase_jacobian_ = phase.log_jacobian;
 }
 
 Expr Orbit::mean_anomaly_at(const std::vector<double>& mjd) const {

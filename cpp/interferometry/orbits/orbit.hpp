@@ -3,9 +3,17 @@
 // position angle increases for i < 90°. Angles are in degrees, and times in days.
 #pragma once
 
+#include "interferometry/orbits/chart.hpp"
 #include "interferometry/sources/source.hpp"
 
 namespace cobnut::interferometry {
+
+struct Phase {
+  Expr mean_anomaly;
+  Expr log_jacobian;  ///< ln |∂M/∂θ|.
+};
+/// The phase at which an orbit has the position angle θ, in radians.
+Phase phase_at(const Elements& elements, const Expr& position_angle);
 
 class Orbit {
  public:
@@ -35,5 +43,10 @@ class Orbit {
 void add_orbit(Builder& builder, const Value& statement);
 void add_positions(Builder& builder, const Value& statement);
 void add_velocities(Builder& builder, const Value& statement);
+
+/// The statement kind "elements": variables with the given `priors`, which are sampled together in a `chart`.
+void add_elements(Builder& builder, const Value& statement);
+/// The statement kind "derivedPrior": a `distribution` of a `value` that other variables determine.
+void add_derived_prior(Builder& builder, const Value& statement);
 
 }  // namespace cobnut::interferometry

@@ -12,7 +12,8 @@ namespace {
 /// A value for each series, spread over the velocities.
 Expr per_series(const Builder& builder, const Value& given, const Indices& series, const char* name, double low) {
   Exprs values;
-  for (const Value& entry : given.list())
+  const Value entries = given.kind() == Value::Kind::kNumbers ? list_value(given.numbers()) : given;
+  for (const Value& entry : entries.list())
     values.push_back(Parameters(builder, Value::Object{{name, entry}}).get(name, 0, low));
   if (length(values) <= std::ranges::max(series)) refuse(name, " needs an entry for each series");
   const bool shared = std::ranges::count(values, values[0].id(), &Expr::id) == length(values);

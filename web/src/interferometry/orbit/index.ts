@@ -1,3 +1,4 @@
+export { fitOrbit, type OrbitFit, type OrbitFitOptions, type OrbitMode } from './fit.js';
 export {
   type CartesianPositions,
   type PolarPositions,
@@ -16,4 +17,5 @@ export {
 } from './observe.js';
 export { KeplerOrbit, OrbitalBinary, type OrbitParameters, orientationPriors } from './orbit.js';
 export { type Amplitudes, type OrbitPrediction, orbitDraws, predictOrbit } from './predict.js';
+export type { OrbitData, OrbitPriors } from './problem.js';
 export { readPositions, readVelocities, type TableOptions } from './read.js';

@@ -6,6 +6,7 @@ import { Distribution } from '../../model/distributions.js';
 import type { Model } from '../../model/model.js';
 import { asModel } from '../../model/target.js';
 import { Binder, type Parameter, parameter } from '../parameters.js';
+import { bindBounded } from './elements.js';
 import {
   type Positions,
   positionTable,
@@ -139,26 +140,10 @@ export function observeVelocities(
     ...Object.fromEntries(
       (['massRatio', 'parallax', 'K1', 'K2'] as const).map((name) => [
         name,
-        bindPositive(binder, prefix + name, amplitudes[name]),
+        bindBounded(binder, prefix + name, amplitudes[name]),
       ]),
     ),
     gamma: bindEach(binder, `${prefix}gamma`, gamma, series),
     jitter: bindEach(binder, `${prefix}jitter`, jitter, series),
   }));
 }
-
-const UNBOUNDED = ['Normal', 'StudentT', 'Cauchy', 'Flat'];
-
-/** @internal The bounds that cut a prior, such as a normal one on a parallax, to where its quantity has a meaning. */
-export function boundsFor(prior: unknown, lower: number, upper?: number): { lower?: number; upper?: number } {
-  if (!(prior instanceof Distribution)) return {};
-  const { type, high } = prior.description;
-  return {
-    lower: UNBOUNDED.includes(type as string) ? lower : undefined,
-    upper: high === undefined && type !== 'Beta' ? upper : undefined,
-  };
-}
-
-/** @internal */
-export const bindPositive = (binder: Binder, path: string, given: unknown): unknown =>
-  binder.bind(path, given, boundsFor(given, 0));

@@ -4,6 +4,7 @@ import { checked, finite, positive, rule, text } from '../../core/options.js';
 import { AngleVector, Distribution, IsotropicInclination } from '../../model/distributions.js';
 import { type Binder, type Parameter, Parametric, parameter } from '../parameters.js';
 import { type BinaryParameters, fluxRule, Source, starRules } from '../sources.js';
+import { bindElements, chartFor } from './elements.js';
 
 export interface OrbitParameters {
   period: Parameter;
@@ -58,7 +59,7 @@ export class KeplerOrbit extends Parametric<OrbitParameters> {
         `${binder.owner}: the model already has an orbit named '${prefix.slice(0, -1)}'. Pass the same KeplerOrbit to share it, or give this one a { name }`,
       );
     }
-    const orbit = super.describe(binder, prefix);
+    const orbit = bindElements(binder, prefix, this.parameters, chartFor(this.parameters, binder));
     const statement = {
       kind: 'orbit',
       name,
@@ -77,8 +78,7 @@ export const orbitRule = rule('a KeplerOrbit', (value) => value instanceof Keple
 export function orientationPriors(
   options: { ringWidth?: number } = {},
 ): Record<'inc' | 'omega' | 'Omega', Distribution> {
-  // A narrow ring keeps correlations between well-measured angles nearly linear.
-  const { ringWidth = 0.1 } = checked('orientationPriors', options, { ringWidth: positive });
+  const { ringWidth } = checked('orientationPriors', options, { ringWidth: positive });
   return {
     inc: new IsotropicInclination(),
     omega: new AngleVector({ ringWidth }),
