@@ -85,7 +85,7 @@ class ClimbTask final : public bindings::Task {
     if (search_->step()) return true;
     if (!weighs_) return false;
     fisher_.emplace(*target_, Objective::kPosterior).move_to(search_->best().position);
-    directions_.emplace(*fisher_, fisher_->prior_scale(), Lanczos::kMostDirections, gives_mass_ ? 0.5 : 2);
+    directions_.emplace(*fisher_, fisher_->prior_scale(), Lanczos::kMostDirections, gives_mass_ ? 1 : 4);
     return true;
   }
 

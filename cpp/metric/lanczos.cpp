@@ -38,7 +38,7 @@ bool Lanczos::step() {
   if (is_exhausted_ || rank_ % kBetweenProbes == 0 || rank_ == most_) {
     const Vector left = probe();
     // One draw may be small by chance, so after the Krylov space has closed it must be far below the threshold.
-    is_complete_ = left.norm() < (is_exhausted_ ? 1e-3 : 2) * negligible_;
+    is_complete_ = left.norm() < (is_exhausted_ ? 1e-3 : 1) * negligible_;
     if (is_complete_ || rank_ == most_) return false;
     if (is_exhausted_) next_ = left;
   }

@@ -15,6 +15,7 @@ namespace cobnut {
 namespace {
 
 constexpr int kMostFormed = 100;
+constexpr int kMostUnguarded = 30;
 constexpr double kLeastDamping = 1e-13;
 constexpr double kMostDamping = 1e14;
 
@@ -36,6 +37,7 @@ class LevenbergMarquardt final : public Optimizer {
     if (!solver_) {
       expand();
       growth_ = 2;
+      noise_ = 0;
       return solve(damping_, best().gradient, &LevenbergMarquardt::propose);
     }
     if (solver_->step()) return FitStatus::kRunning;
@@ -57,6 +59,9 @@ class LevenbergMarquardt final : public Optimizer {
     bend_ = best().gradient.cwiseAbs().cwiseProduct(bounded());
     for (Eigen::Index i = 0; i < scale_.size(); ++i) {
       scale_[i] += bend_[i];
+      // With no prior, nothing else holds back a coordinate that F hardly sees, such as a faint pixel's
+      // logarithm. This keeps its steps to about 1 at the first damping, and lets go as that falls.
+      if (scale_.size() > kMostUnguarded && fisher_.prior()[i] == 0) scale_[i] += 1e3 * std::abs(best().gradient[i]);
       if (!(scale_[i] > 0)) scale_[i] = 1;
     }
   }
@@ -91,6 +96,7 @@ class LevenbergMarquardt final : public Optimizer {
     expected_ = 2 * gain_of(step_) - step_.dot(image + bend_.cwiseProduct(step_)) / 2;
     trial_ = evaluate(best().position + step_);
     const double fall = best().loss - trial_.loss;
+    if (expected_ < 1e-7) noise_ = std::max(noise_, std::abs(fall));
     if (is_last) {
       if (fall > 0) take(trial_);
       return FitStatus::kConverged;
@@ -140,13 +146,18 @@ class LevenbergMarquardt final : public Optimizer {
     return solve(kLeastDamping, best().gradient, &LevenbergMarquardt::give_up);
   }
 
-  FitStatus give_up(const Vector& undamped) { return stuck(gain_of(undamped)); }
+  FitStatus give_up(const Vector& undamped) {
+    const double gain = gain_of(undamped);
+    return gain < std::min(10 * noise_, 0.01) ? FitStatus::kConverged : stuck(gain);
+  }
 
   Fisher fisher_;
   bool is_formed_;
   bool scales_by_prior_;
   double damping_;
   double growth_ = 2;
+  /// How much the loss changed over steps too short to change it, as it does in single precision.
+  double noise_ = 0;
   Matrix matrix_;
   Vector scale_, bend_;
   std::optional<ConjugateGradients> solver_;

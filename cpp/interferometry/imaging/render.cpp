@@ -11,7 +11,7 @@ namespace cobnut::interferometry {
 namespace {
 
 constexpr double kSigmaPerFwhm = 0.42466090014400953;
-constexpr double kGaussianReach = 7;
+constexpr double kGaussianReach = 6;
 constexpr int kMostSubsamples = 16;
 
 /// A leaf's surface brightness, of unit integral, before it is squashed along x and turned.
@@ -23,11 +23,9 @@ struct Profile {
   double degrees = 0;
 };
 
-/// Nothing is drawn so thin that it could fall between the samples of a pixel.
-double at_least_thin(double width, double pixel) { return std::max(width, pixel / kMostSubsamples); }
-
 Profile gaussian_profile(double sigma, double ratio, double degrees, double pixel) {
-  const double minor = at_least_thin(ratio * sigma, pixel);
+  // Nothing is drawn so thin that it could fall between the samples of a pixel.
+  const double minor = std::max(ratio * sigma, pixel / kMostSubsamples);
   return {
       .density = [=](double x,
                      double y) { return std::exp(-(x * x + y * y) / (2 * sigma * sigma)) / (2 * kPi * sigma * sigma); },
@@ -55,41 +53,6 @@ Profile disk_profile(double radius, const std::vector<double>& polynomial, doubl
   return {.density = density, .radius = radius, .detail = std::min(pixel / 3, radius / 32)};
 }
 
-/// The blur is summed over the arc of the ring that lies near the point.
-Profile rim_profile(const Parameters& rim, double pixel) {
-  constexpr int kArcNodes = 32;
-  const double radius = rim.size("diam").at(0) / 2;
-  const double sigma = std::max(kSigmaPerFwhm * rim.size("fwhm").at(0), pixel / 4);
-  const double minor = at_least_thin(sigma * std::cos(kDegree * rim.get("inc", 0).at(0)), pixel);
-  const double pa = rim.get("pa", 0).at(0);
-  const std::vector<double> amplitudes = numbers_of(rim.list("azAmps"));
-  const std::vector<double> azimuths = numbers_of(rim.list("azPas"));
-  const auto density = [=](double x, double y) {
-    const double r = std::sqrt(x * x + y * y);
-    const double gap = (r - radius) / sigma;
-    if (std::abs(gap) > kGaussianReach) return 0.0;
-    const double concentration = r * radius / (sigma * sigma);
-    const double step = std::min(kPi, kGaussianReach / std::sqrt(concentration)) / kArcNodes;
-    double total = 0;
-    for (int m = 0; m <= length(amplitudes); ++m) {
-      double blurred = 0;
-      for (int i = 0; i < kArcNodes; ++i) {
-        const double along = (i + 0.5) * step;
-        blurred += std::exp(concentration * (std::cos(along) - 1) - gap * gap / 2) * std::cos(m * along);
-      }
-      total += m == 0
-                   ? blurred
-                   : blurred * amplitudes[m - 1] * std::cos(m * (std::atan2(x, y) - kDegree * (azimuths[m - 1] - pa)));
-    }
-    return total * step / (2 * kPi * kPi * sigma * sigma);
-  };
-  return {.density = density,
-          .radius = radius + kGaussianReach * sigma,
-          .detail = minor,
-          .squash = minor / sigma,
-          .degrees = pa};
-}
-
 /// Bilinear, so that an image drawn on its own grid is unchanged.
 Profile pixel_profile(const PixelImage& image, double pixel) {
   const int side = image.side();
@@ -115,7 +78,6 @@ Profile pixel_profile(const PixelImage& image, double pixel) {
 Profile profile_of(const Parameters& leaf, double pixel) {
   const std::string& type = leaf.type();
   if (type == "PixelImage") return pixel_profile(PixelImage(leaf), pixel);
-  if (type == "ModulatedGaussianRim") return rim_profile(leaf, pixel);
   if (type == "GaussianDisk") return gaussian_profile(leaf.size("sigma").at(0), 1, 0, pixel);
   if (type == "EllipticalGaussian") {
     return gaussian_profile(kSigmaPerFwhm * leaf.size("fwhm").at(0), leaf.get("ratio", 1).at(0),
@@ -125,27 +87,55 @@ Profile profile_of(const Parameters& leaf, double pixel) {
   return disk_profile(leaf.size("diam").at(0) / 2, numbers_of(limb_polynomial(leaf)), pixel);
 }
 
-void draw(const Profile& profile, const Component& component, int side, double pixel, std::vector<double>& picture) {
-  // An image much finer than the picture needs all its samples; it covers few of the picture's pixels.
-  const int samples = static_cast<int>(std::clamp(std::ceil(pixel / profile.detail), 1.0,
-                                                  std::max<double>(kMostSubsamples, 2048 * pixel / profile.radius)));
-  const double step = pixel / samples;
-  const double weight = component.weight.at(0) * step * step / profile.squash;
-  const double cosine = std::cos(kDegree * profile.degrees);
-  const double sine = std::sin(kDegree * profile.degrees);
-  const auto lit = [&](int index, const Expr& centre) {
-    return std::abs(pixel_offset(index, side, pixel) - centre.at(0)) < profile.radius + pixel;
-  };
-  const auto& [east, north] = component.offset;
-  for (int i = 0; i < side * side; ++i) {
-    if (!lit(i / side, north) || !lit(i % side, east)) continue;
-    const double pixel_x = pixel_offset(i % side, side, pixel) - east.at(0);
-    const double pixel_y = pixel_offset(i / side, side, pixel) - north.at(0);
-    for (int j = 0; j < samples * samples; ++j) {
-      const double x = pixel_x + pixel_offset(j % samples, samples, step);
-      const double y = pixel_y + pixel_offset(j / samples, samples, step);
-      picture[i] += weight * profile.density((x * cosine - y * sine) / profile.squash, x * sine + y * cosine);
+struct Canvas {
+  int side;
+  double pixel;
+  std::vector<double> picture;
+
+  void draw(const Profile& profile, double flux, double east, double north) {
+    // An image much finer than the picture needs all its samples; it covers few of the picture's pixels.
+    const double most = std::max<double>(kMostSubsamples, 2048 * pixel / profile.radius);
+    const int samples = static_cast<int>(std::clamp(std::ceil(pixel / profile.detail), 1.0, most));
+    const double step = pixel / samples;
+    const double weight = flux * step * step / profile.squash;
+    const double cosine = std::cos(kDegree * profile.degrees);
+    const double sine = std::sin(kDegree * profile.degrees);
+    // The pixel that holds an offset, as the start or the end of a range.
+    const auto edge = [&](double offset, int after) {
+      return static_cast<int>(std::clamp(side / 2.0 - offset / pixel + after, 0.0, 1.0 * side));
+    };
+    for (int r = edge(north + profile.radius, 0), end = edge(north - profile.radius, 1); r < end; ++r) {
+      for (int c = edge(east + profile.radius, 0), stop = edge(east - profile.radius, 1); c < stop; ++c) {
+        for (int j = 0; j < samples * samples; ++j) {
+          const double x = pixel_offset(c, side, pixel) + pixel_offset(j % samples, samples, step) - east;
+          const double y = pixel_offset(r, side, pixel) + pixel_offset(j / samples, samples, step) - north;
+          picture[r * side + c] +=
+              weight * profile.density((x * cosine - y * sine) / profile.squash, x * sine + y * cosine);
+        }
+      }
     }
+  }
+};
+
+/// As a string of beads, each of which has the shape of the blur.
+void draw_rim(const Parameters& rim, double flux, double east, double north, Canvas& canvas) {
+  const double radius = rim.size("diam").at(0) / 2;
+  const double sigma = std::max(kSigmaPerFwhm * rim.size("fwhm").at(0), canvas.pixel / 4);
+  const double squash = std::max(0.0, std::cos(kDegree * rim.get("inc", 0).at(0)));
+  const double pa = rim.get("pa", 0).at(0);
+  const std::vector<double> amplitudes = numbers_of(rim.list("azAmps"));
+  const std::vector<double> azimuths = numbers_of(rim.list("azPas"));
+  const Profile bead = gaussian_profile(sigma, squash, pa, canvas.pixel);
+  const int beads = 12 + length(amplitudes) + static_cast<int>(std::min(2 * kPi * radius / sigma, 1e6));
+  for (int i = 0; i < beads; ++i) {
+    const double azimuth = 2 * kPi * i / beads;
+    double brightness = 1;
+    for (int m = 1; m <= length(amplitudes); ++m)
+      brightness += amplitudes[m - 1] * std::cos(m * (azimuth - kDegree * (azimuths[m - 1] - pa)));
+    const double x = squash * radius * std::sin(azimuth);
+    const double y = radius * std::cos(azimuth);
+    canvas.draw(bead, flux * brightness / beads, east + x * std::cos(kDegree * pa) + y * std::sin(kDegree * pa),
+                north + y * std::cos(kDegree * pa) - x * std::sin(kDegree * pa));
   }
 }
 
@@ -153,19 +143,26 @@ void draw(const Profile& profile, const Component& component, int side, double p
 
 std::vector<double> render(const Builder& builder, const Value& source, const Sampling& sampling, int side,
                            double pixel_scale) {
-  std::vector<double> picture(count({side, side}));
+  Canvas canvas{.side = side, .pixel = pixel_scale, .picture = std::vector<double>(count({side, side}))};
   for (const Component& component : compose(builder, source, sampling).components) {
     const Parameters leaf(builder, component.shape);
-    if (component.shape && leaf.type() == "Resolved") continue;
+    const auto is = [&](const char* type) { return component.shape && leaf.type() == type; };
     component_visibility(builder, component, sampling);  // For its checks of the parameters.
-    Profile profile = component.shape ? profile_of(leaf, pixel_scale) : Profile{};
-    if (profile.radius < pixel_scale / 2) profile = gaussian_profile(pixel_scale, 1, 0, pixel_scale);
-    draw(profile, component, side, pixel_scale, picture);
+    const double flux = component.weight.at(0);
+    const double east = component.offset.east.at(0);
+    const double north = component.offset.north.at(0);
+    if (is("ModulatedGaussianRim")) {
+      draw_rim(leaf, flux, east, north, canvas);
+    } else if (!is("Resolved")) {
+      const Profile profile = component.shape ? profile_of(leaf, pixel_scale) : Profile{};
+      const bool is_point = profile.radius < pixel_scale / 2;
+      canvas.draw(is_point ? gaussian_profile(pixel_scale, 1, 0, pixel_scale) : profile, flux, east, north);
+    }
   }
-  const double total = std::accumulate(picture.begin(), picture.end(), 0.0);
+  const double total = std::accumulate(canvas.picture.begin(), canvas.picture.end(), 0.0);
   if (!(total > 0)) refuse("none of the source's light falls in a field of ", side * pixel_scale, " mas");
-  for (double& value : picture) value /= total;
-  return picture;
+  for (double& value : canvas.picture) value /= total;
+  return std::move(canvas.picture);
 }
 
 }  // namespace cobnut::interferometry

@@ -40,7 +40,15 @@ const FILM = 32;
 type Watcher = (fraction: number, image?: number[]) => void;
 
 function nuts(model: Model, best: Candidate, options: Drawing & Resources, seed: number, watch: Watcher): Promise<Run> {
-  const { method, chains = 2, nWarmup = 75, nSamples = 200, maxTreeDepth = 8, ...rest } = options;
+  const {
+    method,
+    chains = 2,
+    nWarmup = 75,
+    nSamples = 200,
+    maxTreeDepth = 8,
+    targetAcceptance = 0.9,
+    ...rest
+  } = options;
   const entries = chains * nSamples * best.plan.npix ** 2;
   const fits = { [LATENT]: 2 * entries <= ROOM.forLatents, [BRIGHTNESS]: entries <= ROOM.forImages };
   let latest: number[] | undefined;
@@ -50,6 +58,7 @@ function nuts(model: Model, best: Candidate, options: Drawing & Resources, seed:
     nWarmup,
     nSamples,
     maxTreeDepth,
+    targetAcceptance,
     seed,
     init: best.values,
     mass: best.mass,

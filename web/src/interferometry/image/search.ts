@@ -17,8 +17,8 @@ const ROUNDS = [
   { floor: 0.02, entrants: 3, behind: 25 },
   { floor: 0, entrants: 2, behind: 0 },
 ];
-/** The gains in ln Z that earn a change of σ or ℓ, a star or another site, and a wide field. */
-const WORTH = { move: 2, site: 5, wideField: 30 };
+/** The gains in ln Z that earn a change of σ or ℓ, a star or another site, a factor on V², and a wide field. */
+const WORTH = { move: 2, site: 5, norm: 20, wideField: 30 };
 /** Pairs of factors for σ and ℓ. Fine structure depends on their ratio, so the evidence has a ridge along which both change. */
 const MOVES = {
   rougher: [
@@ -53,9 +53,8 @@ export class Search {
 
   /** The chosen plan, fitted on its final grid, with its mass matrix. */
   async run(): Promise<Candidate> {
-    let chosen = await this.#anneal();
-    if (chosen.plan.floor === 0) chosen = await this.#chooseField(chosen);
-    chosen = await this.#addNorm(await this.#addDiameter(chosen));
+    const annealed = await this.#anneal();
+    const chosen = annealed.plan.floor > 0 ? annealed : await this.#addSites(await this.#chooseField(annealed));
     const isNeeded = (name: Extra) =>
       !name.startsWith('noise.') || name in this.priors || (chosen.values[name] as number) > NOTICEABLE_SCALE;
     const start = changed(chosen, { ...chosen.plan.final, extras: chosen.plan.extras.filter(isNeeded) });
@@ -94,21 +93,27 @@ export class Search {
   async #anneal(): Promise<Candidate> {
     const { hasModes, hasPhases, band } = this.survey;
     const scales: Extra[] = hasPhases && !hasModes ? ['noise.vis_scale', 'noise.phi_scale'] : ['noise.vis_scale'];
-    const colour: Extra[] = band > 0.05 || 'env.flux.index' in this.priors ? ['env.flux.index'] : [];
-    let field = await startingPlans(this.survey, this.choices, this.resources);
+    const isChromatic = band > 0.05 || 'env.flux.index' in this.priors;
+    let field: (Start & { chi2Red?: number })[] = await startingPlans(this.survey, this.choices, this.resources);
+    for (const { plan } of field) plan.extras = plan.star && isChromatic ? ['env.flux.index'] : [];
+
     for (const { floor, entrants, behind } of hasModes ? [{ floor: 0, entrants: 6, behind: 0 }] : ROUNDS) {
-      const scale = Math.min(2 * Math.max(1, (field[0] as Candidate).chi2Red ?? 1), 100);
+      // Error scales start too high, since they fall more easily than they rise.
+      const scale = Math.min(2 * Math.max(1, field[0].chi2Red ?? 1), 100);
+      const startingScales = scales.filter((name) => !(name in this.priors)).map((name) => [name, scale]);
       const starts = field.slice(0, entrants).map(({ plan, values }) => ({
-        plan: { ...plan, floor, extras: [...(plan.star ? colour : []), ...(floor > 0 ? [] : scales)] },
-        values: { ...values, 'noise.vis_scale': scale, 'noise.phi_scale': scale },
+        plan: { ...plan, floor, extras: floor > 0 ? plan.extras : [...plan.extras, ...scales] },
+        values: { ...values, ...Object.fromEntries(startingScales) },
       }));
       const fitted = await this.#fit(starts, ROUGH);
       field = fitted.filter(({ evidence }) => !(evidence < fitted[0].evidence - behind));
       if (floor < 0.1 || floor === 1 || !(fitted[0].chi2Red > HOPELESS)) continue;
-      const rougher = await this.#walk(fitted[0], MOVES.rougher);
-      const wider = changed(rougher, { floor: floor * Math.sqrt(rougher.chi2Red) });
-      if (rougher.chi2Red > HOPELESS) return (await this.#fit([wider], ROUGH))[0];
-      field = [rougher];
+
+      let helped = await this.#addSites(fitted[0]);
+      if (helped.chi2Red > HOPELESS) helped = await this.#walk(helped, MOVES.rougher);
+      const wider = changed(helped, { floor: floor * Math.sqrt(helped.chi2Red) });
+      if (helped.chi2Red > HOPELESS) return (await this.#fit([wider], ROUGH))[0];
+      field = [helped];
     }
     return field[0] as Candidate;
   }
@@ -140,24 +145,26 @@ export class Search {
     return this.#walk(rougher === current ? await this.#walk(current, MOVES.smoother) : rougher, MOVES.alongRidge);
   }
 
-  /** A site that the user gave a prior for is always added. */
-  async #with(current: Candidate, name: Extra, start: number, isOffered: boolean): Promise<Candidate> {
+  /** A site that the user gave a prior for is added whatever it gains. */
+  async #with(current: Candidate, name: Extra, start: number, gain: number): Promise<Candidate> {
     const isAsked = name in this.priors;
-    if (!isAsked && !isOffered) return current;
+    if (current.plan.extras.includes(name) || (!isAsked && gain === Infinity)) return current;
     const from = isAsked ? current : { ...current, values: { ...current.values, [name]: start } };
     const change = { extras: [...current.plan.extras, name] };
-    return (await this.#better(from, [change], isAsked ? -Infinity : WORTH.site)) ?? current;
+    return (await this.#better(from, [change], isAsked ? -Infinity : gain)) ?? current;
   }
 
-  #addDiameter(current: Candidate): Promise<Candidate> {
+  async #addSites(current: Candidate): Promise<Candidate> {
     const { beam, hasModes } = this.survey;
-    return this.#with(current, 'star.diam', beam.minor / 10, current.plan.star && !hasModes);
-  }
-
-  /** A factor on V² trades against diffuse light, so it is offered only if the V² cannot be fitted otherwise. */
-  #addNorm(current: Candidate): Promise<Candidate> {
-    const isPoor = (current.values['noise.vis_scale'] as number) > NOTICEABLE_SCALE;
-    return this.#with(current, 'vis_norm', 1, isPoor && !this.survey.hasModes);
+    const sized = await this.#with(
+      current,
+      'star.diam',
+      beam.minor / 10,
+      current.plan.star && !hasModes ? WORTH.site : Infinity,
+    );
+    // A factor on V² trades against diffuse light, so it must gain much unless the V² cannot be fitted without it.
+    const gain = (sized.values['noise.vis_scale'] as number) > NOTICEABLE_SCALE ? WORTH.site : WORTH.norm;
+    return this.#with(sized, 'vis_norm', 1, hasModes ? Infinity : gain);
   }
 }
 
