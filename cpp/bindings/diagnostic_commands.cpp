@@ -51,7 +51,7 @@ class PredictiveTask final : public DrawTask {
  public:
   explicit PredictiveTask(const Value& arguments)
       : DrawTask(arguments),
-        predictor_(model_from(arguments["model"]), arguments["fromPrior"].flag(), seed_from(arguments)) {
+        predictor_(*model_from(arguments["model"]), arguments["fromPrior"].flag(), seed_from(arguments)) {
     cobnut::count({count(), total_size(predictor_.sites())});
   }
   Value report() override {

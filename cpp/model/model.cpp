@@ -205,9 +205,12 @@ Traits Model::traits() const {
 
 std::unique_ptr<Curvature> Model::curvature(Objective which) {
   // A program is lent again once its last borrower has gone.
-  std::shared_ptr<Program>& program = compiled_.curvatures[static_cast<int>(which)];
-  if (program.use_count() != 1) program = std::make_shared<Program>(curvature_program(unconstrained(), which));
-  return std::make_unique<ProgramCurvature>(program);
+  auto& programs = compiled_.curvatures[static_cast<int>(which)];
+  for (const std::shared_ptr<Program>& program : programs) {
+    if (program.use_count() == 1) return std::make_unique<ProgramCurvature>(program);
+  }
+  programs.push_back(std::make_shared<Program>(curvature_program(unconstrained(), which)));
+  return std::make_unique<ProgramCurvature>(programs.back());
 }
 
 Assessment Model::assess(std::span<const double> position) {

@@ -71,7 +71,7 @@ class Model final : public Target {
     std::unique_ptr<Builder> unconstrained;
     std::optional<ProgramDensity> own_density;
     std::array<std::optional<ProgramDensity>, 2> densities;
-    std::array<std::shared_ptr<Program>, 2> curvatures;
+    std::array<std::vector<std::shared_ptr<Program>>, 2> curvatures;
     std::optional<Program> constrain, unconstrain, derive, assess;
     std::vector<Check> checks;
   };

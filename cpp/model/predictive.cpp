@@ -105,8 +105,9 @@ class Predictor::SiteSampler {
   std::optional<Program> cdf_;
 };
 
-Predictor::Predictor(std::shared_ptr<Model> model, bool from_prior, std::uint64_t seed)
-    : model_(std::move(model)), random_(seed), noise_(model_->own().graph(), random_) {
+// It works on a copy, since its nodes would stay in the graph for good.
+Predictor::Predictor(const Model& model, bool from_prior, std::uint64_t seed)
+    : model_(model.clone()), random_(seed), noise_(model_->own().graph(), random_) {
   Builder& builder = model_->own();
   if (from_prior) {
     if (const auto improper = model_->traits().improper; !improper.empty())

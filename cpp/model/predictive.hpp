@@ -10,7 +10,7 @@ namespace cobnut {
 class Predictor {
  public:
   /// With `from_prior`, the free variables are drawn too.
-  Predictor(std::shared_ptr<Model> model, bool from_prior, std::uint64_t seed);
+  Predictor(const Model& model, bool from_prior, std::uint64_t seed);
   Predictor(const Predictor&) = delete;
   Predictor& operator=(const Predictor&) = delete;
   ~Predictor();

@@ -119,7 +119,9 @@ const std::vector<Case> kStructured{
      [](X a, X) {
        const std::array columns{5.2, 6.4};
        const std::array rows{6.1, 5.5};
-       return interferometry::Interpolation(columns, rows, 12)(concatenate({a, sin(a), cos(a), exp(a)}));
+       const Expr lattice = concatenate({a, sin(a), cos(a), exp(a)});
+       const auto [re, im] = interferometry::Interpolation(columns, rows, 12)({.re = lattice, .im = square(lattice)});
+       return concatenate({re, im});
      }},
 };
 

@@ -46,8 +46,8 @@ TEST_CASE("Products of every small shape agree with the definition", "[math]") {
   }
 }
 
-// tests/web/nuts.test.js holds the WebAssembly build to the same value.
-TEST_CASE("A random stream is the same in every build", "[math]") { CHECK(Random(1).uniform() == 0.0); }
+// tests/web/distributions.test.js holds the WebAssembly build to the same value.
+TEST_CASE("A random stream is the same in every build", "[math]") { CHECK(Random(1).uniform() == 0.3476207343725527); }
 
 }  // namespace
 }  // namespace cobnut

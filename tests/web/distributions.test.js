@@ -185,3 +185,9 @@ test('simulation-based calibration: true values have uniform ranks among posteri
   for (const bins of Object.values(counts))
     expect(BINS * mean(bins.map((n) => (n - RUNS / BINS) ** 2 / (RUNS / BINS)))).toBeLessThan(RARE_CHI2);
 });
+
+test('a random stream is the same as in the native build', async () => {
+  expect(
+    (await priorPredictive(new Model().addVariable('x', new Uniform(0, 1)), { seed: 1, nSamples: 1 })).samples.x,
+  ).toEqual([0.3476207343725527]);
+});

@@ -131,6 +131,42 @@ describe('a recurrence agrees with a loop', () => {
   });
 });
 
+describe('a shortened sum of squares keeps its value and gradient', () => {
+  const { uniform, normals } = randomStream(3);
+  const indices = (limit) => Array.from({ length: 200 }, () => Math.floor(limit * uniform()));
+  const rows = {
+    g: indices(29),
+    h: indices(20),
+    x: normals(200),
+    y: normals(200),
+    w: indices(3),
+    W: Array.from({ length: 200 }, () => normals(200)),
+  };
+  const values = { u: normals(30), b: normals(3) };
+
+  test.each([
+    'y - b[0] - b[1] * x',
+    'y - u[g]',
+    'w * (y - u[g] - b[0] * x) + b[1]',
+    'y - exp(u)[g] * x - b[w]',
+    'y - u[g] - u[h] * x',
+    '(y - u[g])[h] + b[0]',
+    'W @ u[g] - y',
+    'y - u[g] * b[0]',
+  ])('%s', (formula) => {
+    const base = () =>
+      new Model({ data: rows }).addVariable('u', new Flat(), { shape: 30 }).addVariable('b', new Flat(), { shape: 3 });
+    // abs hides the structure.
+    const [short, plain] = [formula, `abs(${formula})`].map((r) => base().residuals('r', r).logProbAndGradient(values));
+    expectClose(
+      [short.logProb, short.gradients.u, short.gradients.b],
+      [plain.logProb, plain.gradients.u, plain.gradients.b],
+      1e-11,
+      10,
+    );
+  });
+});
+
 describe('properties', () => {
   const settings = { seed: 1, numRuns: 300 };
   const point = { a: 0.7, v: randomStream(2).normals(300) };

@@ -1,7 +1,19 @@
 import { execFileSync } from 'node:child_process';
 import { createRequire } from 'node:module';
 import { Worker } from 'node:worker_threads';
-import { coreInfo, Flat, fit, InputError, Model, Normal, NUTS, sample, useWorkers } from 'cobnut';
+import {
+  coreInfo,
+  Flat,
+  fit,
+  gaussNewtonMass,
+  InputError,
+  Model,
+  Normal,
+  NUTS,
+  priorPredictive,
+  sample,
+  useWorkers,
+} from 'cobnut';
 import { afterEach, describe, expect, test } from 'vitest';
 import { root } from '../support/files.js';
 import { eightSchools } from '../support/models.js';
@@ -133,6 +145,19 @@ describe('the core', () => {
     };
     const before = await loop(5);
     expect((await loop(1000)) - before).toBeLessThan(1000);
+  });
+
+  test('keeps its memory flat over many uses of one model', async () => {
+    const model = eightSchools();
+    const loop = async (count) => {
+      for (let i = 0; i < count; i++) {
+        gaussNewtonMass(model, await fit(model, { workers: 0 }));
+        await priorPredictive(model, { nSamples: 1, workers: 0 });
+      }
+      return coreInfo().allocatedBytes;
+    };
+    const before = await loop(3);
+    expect((await loop(50)) - before).toBeLessThan(1000);
   });
 
   test('may grow its memory in the middle of a run', () => {
