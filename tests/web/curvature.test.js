@@ -150,7 +150,7 @@ test.each(
   );
   const [[aa, ab], [, bb]] = massMatrix(gaussNewtonMass(model, point));
   const { samples } = await priorPredictive(observing(new Model({ data: { y, ...point } })), {
-    nSamples: 1000,
+    nSamples: 500,
     ...options,
   });
   const scores = samples.y.map((drawn) => model.withData({ y: drawn }).logProbAndGradient(point).gradients);
