@@ -5,7 +5,7 @@ import katex from 'katex';
 import type { Plugin } from 'vite';
 import { listing } from './listing.js';
 
-const TOOLS = { 'index.html': 'Binary', 'playground.html': 'Playground' };
+const TOOLS = { 'index.html': 'Binary', 'image.html': 'Image', 'orbit.html': 'Orbit', 'playground.html': 'Playground' };
 const TUTORIALS = {
   'nuts.html': 'How NUTS works',
   'mass.html': 'The mass matrix',

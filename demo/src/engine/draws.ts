@@ -1,5 +1,15 @@
 // Runs, cut down to what a page shows, so that receiving one takes no time.
-import { type Run, type Site, type SummaryRow, summary, type Trace, toCSV, type Values, type Warning } from 'cobnut';
+import {
+  type HasDraws,
+  type Run,
+  type Site,
+  type SummaryRow,
+  summary,
+  type Trace,
+  toCSV,
+  type Values,
+  type Warning,
+} from 'cobnut';
 import { mean } from '../shell/statistics.js';
 import type { Common } from './messages.js';
 
@@ -78,6 +88,6 @@ export function liveDraws(show: (draws: { trace: Trace }) => void): (batch: { tr
   };
 }
 
-export function offerDraws(page: Common, run: Run, filename: string): void {
+export function offerDraws(page: Common, run: HasDraws, filename: string): void {
   page.offer('Draws (CSV)', filename, new Blob([toCSV(run)]));
 }

@@ -1,10 +1,13 @@
 // The tools compute here, so that reading a large file or running a reader's code cannot freeze the page.
 import { binary } from '../binary/task.js';
+import { image } from '../image/task.js';
+import { checkTables } from '../orbit/tables.js';
+import { orbit } from '../orbit/task.js';
 import { checkData, playground } from '../playground/task.js';
 import type { Reply } from './messages.js';
 import { checkObservations } from './observations.js';
 
-const tasks = { binary, playground, checkObservations, checkData };
+const tasks = { binary, image, orbit, playground, checkObservations, checkTables, checkData };
 export type Tasks = typeof tasks;
 
 const reply = (message: Reply) => postMessage(message);

@@ -11,7 +11,7 @@ import { element, find } from '../shell/dom.js';
 import { count } from '../shell/format.js';
 import { findings, samplerFindings, summaryTable } from '../shell/posterior.js';
 import { linked } from '../shell/settings.js';
-import { form, onFiles, run, samplerSettings, settings, wait } from '../shell/tool.js';
+import { form, onFiles, run, samplerSettings, settings, status, wait } from '../shell/tool.js';
 import { EXAMPLES } from './examples.js';
 
 const MOST_PLOTTED = 6;
@@ -111,7 +111,10 @@ form.addEventListener('submit', sampleModel);
 form.addEventListener(
   'keydown',
   (event) => {
-    if (event.key !== 'Enter' || !(event.ctrlKey || event.metaKey)) return;
+    if (event.key !== 'Enter') return;
+    // Enter in a box would submit the form, which is no consent to run a stranger's code.
+    if (!fromLink.hidden && (event.target as HTMLInputElement).type === 'number') event.preventDefault();
+    if (!event.ctrlKey && !event.metaKey) return;
     event.preventDefault();
     event.stopPropagation();
     sampleModel();
@@ -125,7 +128,7 @@ find('[name=example]').addEventListener('change', () => {
 onFiles(async ([file, ...others]) => {
   if (others.length > 0) throw new Error('The playground takes one data file at a time.');
   setData(await perform('checkData', file));
-  find('.problem').textContent = '';
+  status.complain('');
   find('#data-report').textContent = `${file.name} is loaded. Name its columns in the model, and press Run.`;
   settings.save();
 });

@@ -59,19 +59,25 @@ export class Card {
   /** Dims the card until it is given something new. */
   expire(): void {
     this.#figure = undefined;
-    this.root.classList.add('stale');
+    this.#setStale(true);
   }
 
   /** Takes the card away if it was given nothing new. */
   dropIfStale(): void {
-    if (!this.root.classList.contains('stale')) return;
+    const isEmpty = !this.#body.hasChildNodes() && !pending.has(this);
+    if (!this.root.inert && !isEmpty) return;
     this.root.hidden = true;
     this.#body.replaceChildren();
   }
 
+  #setStale(isStale: boolean): void {
+    this.root.classList.toggle('stale', isStale);
+    this.root.inert = isStale;
+  }
+
   #schedule(draw: () => void): void {
     this.root.hidden = false;
-    this.root.classList.remove('stale');
+    this.#setStale(false);
     this.root.setAttribute('aria-busy', 'true');
     if (pending.size === 0) setTimeout(drawNext);
     pending.set(this, () => {

@@ -26,7 +26,8 @@ export function figures(value: number, digits = 3): string {
 export function toError(value: number, error: number): string {
   if (!(error > 0)) return figures(value, 6);
   const last = Math.floor(Math.log10(error)) - 1;
-  if (last >= -9 && last < 6) return fixed(value, Math.max(0, -last));
+  if (last >= -9 && last <= 0) return fixed(value, -last);
+  if (last > 0 && last < 6) return fixed(Math.round(value / 10 ** last) * 10 ** last, 0);
   return figures(value, Math.min(17, Math.max(1, Math.floor(Math.log10(Math.abs(value))) - last + 1)));
 }
 

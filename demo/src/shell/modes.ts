@@ -35,6 +35,15 @@ export function labelledTable({ rows }: Digest, labels: Record<string, string>):
   return summaryTable(labelled, (row) => row.name);
 }
 
+/** The sampler's advice on divergences is for whoever wrote the model. */
+export function forObservers(warnings: readonly Warning[]): Warning[] {
+  const advice = 'A few do little harm; with many, the error bars may be too small.';
+  return warnings.map(({ code, message }) => ({
+    code,
+    message: code === 'divergences' ? `${message.split('. ')[0]}. ${advice}` : message,
+  }));
+}
+
 /** What the whole fit warns of, and then how the sampler fared in one mode. */
 export function fitFindings(
   warnings: readonly Warning[],
@@ -42,9 +51,10 @@ export function fitFindings(
   index: number,
 ): HTMLElement {
   const sampling = new Set(modes.flatMap(({ digest }) => digest.warnings.map(({ code }) => code)));
+  const { digest } = modes[index];
   return findings(
     ...cautions(warnings.filter(({ code }) => !sampling.has(code))),
-    ...samplerFindings(modes[index].digest),
+    ...samplerFindings({ ...digest, warnings: forObservers(digest.warnings) }),
   );
 }
 

@@ -25,6 +25,9 @@ export const findings = (...items: Child[]): HTMLElement => element('ul', { clas
 /** The library's advice names its options. Here they are boxes with labels. */
 const ON_THE_PAGE: [RegExp, string][] = [
   [/use contrastLimits/, 'quote the contrast limits'],
+  [/npix × pixelScale/g, 'number of pixels, or larger pixels'],
+  [/method 'nuts'/g, 'NUTS'],
+  [/Raise nSamples, and maxTreeDepth if draws reach it/, 'Take more draws'],
   [/maxSep/g, 'the field radius'],
   [/targetAcceptance/g, 'the target acceptance'],
   [

@@ -1,5 +1,4 @@
 // A form's controls, kept in the address after the #, which is never sent to a server.
-import './page.js';
 
 type Control = HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement;
 

@@ -41,7 +41,7 @@ export class Status {
     }
     if (this.#running !== mine) return false;
     this.#running = undefined;
-    if (mine.signal.aborted) this.#enter('cancelled', 'Cancelled.');
+    if (mine.signal.aborted) this.#enter('cancelled', 'Cancelled, so what is shown may be unfinished.');
     else if (failure) {
       this.#enter('failed', 'Stopped.');
       this.complain(failure);

@@ -2,8 +2,11 @@
 import { type Handlers, type InputOf, perform, type TaskName } from '../engine/client.js';
 import { allCards } from './card.js';
 import { find } from './dom.js';
+import { preparePage } from './page.js';
 import { Settings } from './settings.js';
 import { Status } from './status.js';
+
+preparePage();
 
 export const form = find<HTMLFormElement>('#settings');
 export const settings = new Settings(form);
@@ -51,7 +54,12 @@ export function wait(message: string): void {
 /** Calls `accept` with files that are chosen, or dropped anywhere on the page. What it throws is shown. */
 export function onFiles(accept: (files: File[]) => Promise<void>): void {
   const picker = find<HTMLInputElement>('input[type=file]');
-  const take = (files: File[]) => files.length > 0 && accept(files).catch((error) => status.complain(error));
+  const take = async (files: File[]) => {
+    if (files.length === 0) return;
+    document.body.classList.add('reading');
+    await accept(files).catch((error) => status.complain(error));
+    document.body.classList.remove('reading');
+  };
   const carriesFiles = (event: DragEvent) => event.dataTransfer?.types.includes('Files');
   picker.addEventListener('change', (event) => {
     event.stopPropagation();

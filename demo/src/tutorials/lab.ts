@@ -2,6 +2,7 @@
 import { ess, type Run, type Trace, type TrajectoryPoint, type Values } from 'cobnut';
 import { type Child, find, table } from '../shell/dom.js';
 import { count, figures, fixed } from '../shell/format.js';
+import { preparePage } from '../shell/page.js';
 import { Settings } from '../shell/settings.js';
 import { mean, moments } from '../shell/statistics.js';
 import { type Report, Status } from '../shell/status.js';
@@ -37,7 +38,6 @@ export class Lab {
       }
     };
     this.form.addEventListener('input', update);
-    // In a task of its own, so that the figures of a page do not add up to a long one.
     setTimeout(update);
   }
 
@@ -56,6 +56,12 @@ export class Lab {
     watcher.observe(this.root);
     this.form.addEventListener('change', start);
   }
+}
+
+/** Each lab starts in a task of its own, so that they do not add up to a long one. */
+export function startTutorial(labs: (() => void)[]): void {
+  preparePage();
+  for (const start of labs) setTimeout(start);
 }
 
 export const pointOf = (values: Values): Point => [values.x as number, values.y as number];

@@ -18,9 +18,9 @@ export const COLOURS = ['#3b7dd8', '#e07b24', '#2f9e77', '#a463d1', '#b8962e', '
 export const ALARM = '#e0405a';
 export const colourOf = (index: number): string => COLOURS[index % COLOURS.length];
 
-export const EAST = 'Δα, East (mas)';
-export const NORTH = 'Δδ, North (mas)';
-export const MARGINS = { marginTop: 24, marginRight: 14, marginBottom: 40, marginLeft: 56 };
+const EAST = 'Δα, East (mas)';
+const NORTH = 'Δδ, North (mas)';
+const MARGINS = { marginTop: 24, marginRight: 14, marginBottom: 40, marginLeft: 56 };
 const AXIS = { labelAnchor: 'center', labelArrow: 'none', tickSize: 4 } as const;
 
 export function svgElement<Name extends keyof SVGElementTagNameMap>(
@@ -65,12 +65,10 @@ export function figure(description: string, width: number, panels: Panel[]): SVG
 }
 
 /** A square of sky out to `reach` from `centre`, with North up and East left. */
-export function skyPanel(width: number, reach: number, centre = [0, 0], marginTop = MARGINS.marginTop): Panel {
-  const [marginLeft, { marginRight, marginBottom }] = [48, MARGINS];
+export function skyPanel(width: number, reach: number, centre = [0, 0]): Panel {
+  const { marginTop, marginRight, marginBottom, marginLeft } = MARGINS;
   const ticks = Math.max(3, width / 80);
   return {
-    marginTop,
-    marginLeft,
     height: width - marginLeft - marginRight + marginTop + marginBottom,
     x: { domain: [centre[0] + reach, centre[0] - reach], label: EAST, ticks },
     y: { domain: [centre[1] - reach, centre[1] + reach], label: NORTH, ticks },

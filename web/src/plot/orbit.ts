@@ -40,7 +40,7 @@ const some = ({ length }: Column): number[] => {
   return Array.from({ length: count }, (_, i) => Math.floor((i * length) / count));
 };
 
-const veil = (curves: number) => Math.max(0.15, Math.min(1, 3 / curves));
+const veil = (curves: number) => Math.max(0.25, Math.min(1, 3 / curves));
 
 /** The companion's path about the primary for each of some draws, with the positions and their 1σ ellipses. */
 export function orbitPlot(tracks: readonly Track[], options: OrbitOptions = {}): SVGSVGElement {
@@ -126,7 +126,7 @@ export function positionResidualPlot(positions: PlottedPositions, options: Figur
   const misses = (values: Column, errors: Column, model: Column): Bar[] =>
     some(values).map((i) => ({ x: positions.mjd[i], y: values[i] - model[i], error: errors[i] }));
   const x = { domain: extent([positions.mjd]), label: 'MJD' };
-  const height = Math.max(100, Math.min(200, Math.round(0.25 * width)));
+  const height = Math.max(100, Math.min(200, Math.round(0.42 * width)));
   const east = residualPanel([[ORANGE, misses(positions.dra, positions.dDra, dra)]], 'East (mas)');
   const north = residualPanel([[ORANGE, misses(positions.ddec, positions.dDdec, ddec)]], 'North (mas)');
   return figure('The residuals of the positions', width, [

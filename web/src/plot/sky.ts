@@ -86,7 +86,6 @@ export function contrastPlot(limits: Limits, options: FigureOptions = {}): SVGSV
   if (found.length > 0) key.push(['Companion', orange]);
   return figure(`The ${limits.sigma}σ contrast limit against separation`, width, [
     {
-      marginLeft: 48,
       height: Math.min(width + 2, 320),
       x: { domain: [0, extent([sep, found.map(([x]) => x)])[1]], label: 'Separation (mas)' },
       y: {

@@ -2,7 +2,7 @@ import { fit, gaussNewtonMass, inverseMassMatrix, type Mass, type Run, sample } 
 import { facts, table } from '../../shell/dom.js';
 import { count, figures, fixed, percent } from '../../shell/format.js';
 import { mean } from '../../shell/statistics.js';
-import { costTable, gradientsPerEffectiveDraw, Lab, scatter, sd } from '../lab.js';
+import { costTable, gradientsPerEffectiveDraw, Lab, scatter, sd, startTutorial } from '../lab.js';
 import { BLUE, INK, ORANGE, type Plane, type Point, ring } from '../plane.js';
 import { gaussianShape } from '../targets.js';
 import { awkward, binary, blurredRow, decay, drawRow, truncated, withoutErrorTerms } from './experiments.js';
@@ -44,7 +44,6 @@ function errorTermsLab(): void {
   const lab = new Lab('errors');
   lab.task(async (signal, report) => {
     const { data, init, model } = binary(lab.settings.number('excess'));
-    // biome-ignore lint/suspicious/noFocusedTests: this is the optimiser, not a test
     const best = await fit(model, { init, signal });
     const curvature = gaussNewtonMass(model, best);
     const masses = {
@@ -134,4 +133,4 @@ function limitsLab(): void {
   });
 }
 
-for (const start of [decayLab, errorTermsLab, rankLab, limitsLab]) setTimeout(start);
+startTutorial([decayLab, errorTermsLab, rankLab, limitsLab]);

@@ -4,6 +4,7 @@ import {
   Chain,
   HalfNormal,
   LogNormal,
+  LogUniform,
   type Mass,
   type MassOption,
   Model,
@@ -69,7 +70,7 @@ export function pharmacokinetics(data: Record<string, number | number[]>, centre
   const priors = {
     CL: new LogNormal(Math.log(5), 1),
     V: new LogNormal(Math.log(20), 1),
-    ka: new LogNormal(0.4, 0.3),
+    ka: new LogUniform(0.8, 5), // Faster than elimination; swapping the two rates would give a second peak.
     omegaCL: new HalfNormal(0.5),
     omegaV: new HalfNormal(0.5),
     rho: new Uniform(-1, 1),

@@ -4,7 +4,7 @@ import { Card } from '../../shell/card.js';
 import { facts } from '../../shell/dom.js';
 import { count, fixed, percent } from '../../shell/format.js';
 import { mean } from '../../shell/statistics.js';
-import { costTable, Lab, scatter } from '../lab.js';
+import { costTable, Lab, scatter, startTutorial } from '../lab.js';
 import { BLUE, INK, type Point } from '../plane.js';
 import { drawStudy, funnel, pharmacokinetics, simulateStudy } from './experiments.js';
 import { exampleLab, raceLab } from './gaussians.js';
@@ -83,4 +83,4 @@ const labs = [
   studyLab,
   funnelLab,
 ];
-for (const start of labs) setTimeout(start);
+startTutorial(labs);

@@ -2,7 +2,7 @@ import type { Chain, Run, Transition } from 'cobnut';
 import { element, facts, find } from '../../shell/dom.js';
 import { count, figures, fixed, percent, plural } from '../../shell/format.js';
 import { mean } from '../../shell/statistics.js';
-import { armsOf, Lab, pointOf, scatter, sd } from '../lab.js';
+import { armsOf, Lab, pointOf, scatter, sd, startTutorial } from '../lab.js';
 import { BLUE, GREEN, INK, ORANGE, type Point, RED } from '../plane.js';
 import { BANANA_AXES, banana, bananaShape } from '../targets.js';
 import { adapt, fixedStep, glide, startChain } from './experiments.js';
@@ -175,4 +175,4 @@ function adaptationLab(): void {
   });
 }
 
-for (const start of [leapfrogLab, treeLab, divergenceLab, adaptationLab]) setTimeout(start);
+startTutorial([leapfrogLab, treeLab, divergenceLab, adaptationLab]);

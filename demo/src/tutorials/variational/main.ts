@@ -3,7 +3,7 @@ import { elboPlot } from 'cobnut/plot';
 import { Card } from '../../shell/card.js';
 import { facts, find, table } from '../../shell/dom.js';
 import { count, fixed, percent } from '../../shell/format.js';
-import { Lab, pointsOf, sd } from '../lab.js';
+import { Lab, pointsOf, sd, startTutorial } from '../lab.js';
 import { BLUE, GREEN, ORANGE } from '../plane.js';
 import { BANANA_AXES, banana, bananaShape } from '../targets.js';
 import { reference, reweigh, train } from './experiments.js';
@@ -116,4 +116,4 @@ function weightsLab(): void {
   });
 }
 
-for (const start of [guidesLab, weightsLab]) setTimeout(start);
+startTutorial([guidesLab, weightsLab]);
