@@ -134,7 +134,7 @@ void check_derivatives(const Case& given, const Shape& first, const Shape& secon
   const Exprs changes{graph.input(first), graph.input(second)};
   Expr out = given.build(inputs[0], inputs[1]);
   // Some primitives arise only as the adjoints of others.
-  if (of_gradient) out = concatenate(gradient(sum(square(out)), inputs));
+  if (of_gradient) out = concatenate(gradient(sum(square(out + 1)), inputs));
   for (const int id : graph.ancestors({out})) {
     if (graph.node(id).primitive) checked.emplace(graph.node(id).primitive->name());
   }
