@@ -36,7 +36,10 @@ void Adam::step(std::span<double> parameters, double learning_rate) {
   const double allowed = ++steps_ == 1 ? norm : std::min(norm, kMostTypicalNorms * typical_norm_ + kQuiet);
   const double clip = allowed / norm;
   typical_norm_ += std::max(0.05, 1.0 / steps_) * (allowed - typical_norm_);
-  const double share = std::max(kSquaresShare, 1.0 / steps_);
+  // After a poor start the gradient shrinks by orders of magnitude, and its old size must be forgotten quickly.
+  const bool stale = remembered_square_ > 9 * typical_norm_ * typical_norm_;
+  const double share = std::max(stale ? kMomentumShare : kSquaresShare, 1.0 / steps_);
+  remembered_square_ += share * (allowed * allowed - remembered_square_);
   for (int i = 0; i < size; ++i) {
     const double slope = clip * std::exchange(gradient_[i], 0);
     momentum_[i] += kMomentumShare * (slope - momentum_[i]);

@@ -19,6 +19,7 @@ class Adam {
  private:
   std::vector<double> rates_, gradient_, momentum_, squares_;
   double typical_norm_ = 0;
+  double remembered_square_ = 0;  ///< The sum of `squares_`.
   int steps_ = 0;
 };
 

@@ -168,7 +168,7 @@ void Inference::warn() {
       start_warnings_[k].push_back(
           {"not-converged",
            text("After ", length(each.losses),
-                " steps the loss was still falling, or too noisy to tell. Raise steps or nParticles.")});
+                " steps the loss shows no plateau. Raise steps, or nParticles if it is noisy.")});
     }
     for (const auto& [code, message] : start_warnings_[k])
       warnings.push_back({code, mode() > 0 ? text("Start ", k, ": ", message) : message});

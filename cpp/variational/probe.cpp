@@ -11,11 +11,12 @@ namespace cobnut::variational {
 namespace {
 
 constexpr int kProbesPerRound = 8;
-constexpr int kMostProbeRounds = 12;
+constexpr int kMostWidthRounds = 12;
+constexpr int kMostHessianRounds = 20;
 constexpr int kFirstDirections = 48;
 constexpr int kMostProbedDirections = 192;
-/// A direction matters if its curvature differs from the diagonal's by more than this share.
-constexpr double kTelling = 0.1;
+/// The widths are near their end once a round changes them by less than this share.
+constexpr double kSmallChange = 0.1;
 
 /// Half of g(centre − offset) − g(centre + offset); NaN if the density is not finite at either.
 Vector secant(Density& density, const Vector& centre, const Vector& offset) {
@@ -62,7 +63,7 @@ bool WidthProbe::step() {
     squares_[i] = 0;
   }
   finite_ = 0;
-  return changed && pairs_ < kMostProbeRounds * kProbesPerRound;
+  return changed && pairs_ < kMostWidthRounds * kProbesPerRound;
 }
 
 HessianProbe::HessianProbe(Target& target, Vector centre, Vector widths, bool dense, Random random)
@@ -91,8 +92,8 @@ bool HessianProbe::step() {
     orthogonalise(basis_, column_, next);
     next.normalize();
     basis_.col(column_) = next;
-    next = times(next) - next;
-    images_.col(column_) = next;
+    next = times(next);
+    images_.col(column_) = next - (diagonal_is_near_ ? 1 : 0) * basis_.col(column_);
     if (column_ == 0) projected_ = Matrix::Zero(basis_.cols(), basis_.cols());
     projected_.row(column_).head(column_ + 1) = orthogonalise(basis_, column_ + 1, next);
   } else {
@@ -113,14 +114,15 @@ bool HessianProbe::begin_round() {
   Vector factors(widths_.size());
   for (Eigen::Index i = 0; i < factors.size(); ++i)
     factors[i] = std::pow((probe_squares_[i] + 1e-6) / (image_squares_[i] + 1e-6), 0.25);
-  const bool steady = (factors.array() - 1).abs().maxCoeff() < 1e-3;
-  if (++round_ == kMostProbeRounds || (steady && round_ > 1)) return false;
+  const double change = std::sqrt((factors.array() - 1).square().mean());
+  if (++round_ == kMostHessianRounds || (change < 1e-3 && diagonal_is_near_)) return false;
+  diagonal_is_near_ = change < kSmallChange;
   widths_ = widths_.cwiseProduct(factors);
   images_ = factors.asDiagonal() * images_;
   column_ = 0;
-  // Once D has had time to settle, a basis that is full of directions that matter is too small.
+  // If D keeps changing, some directions that matter do not fit in the basis.
   const Eigen::Index size = basis_.cols();
-  if (round_ % 3 == 0 && size < kMostProbedDirections && (projected_.diagonal().array().abs() > kTelling).all()) {
+  if (round_ % 5 == 0 && size < kMostProbedDirections && change > kSmallChange / 4) {
     basis_.resize(Eigen::NoChange, 2 * size);
     images_.conservativeResize(images_.rows(), 2 * size);
     images_.rightCols(size).setZero();
@@ -131,11 +133,11 @@ bool HessianProbe::begin_round() {
 MetricRef HessianProbe::metric() const {
   if (dense_) return mass_from_curvature(target_, (images_ + images_.transpose()) / 2).metric;
   if (!projected_.allFinite()) refuse("the curvature is not finite at this point");
-  const Spectrum kept = symmetric_spectrum(projected_).outside(-kTelling / 10, kTelling / 10);
+  const Spectrum kept = symmetric_spectrum(projected_).outside(0.99, 1.01);
   MetricRef metric = make_metric({.form = MassForm::kLowRank,
                                   .diagonal = widths_.cwiseAbs2(),
                                   .matrix = product(basis_, kept.vectors),
-                                  .eigenvalues = (kept.values.array() + 1).inverse()});
+                                  .eigenvalues = kept.values.cwiseInverse()});
   if (!metric) refuse("the curvature is not positive at this point");
   return metric;
 }

@@ -25,7 +25,7 @@ class WidthProbe {
 };
 
 /// Finds minus the Hessian, H, by differences of the gradient: in full, or as a diagonal D plus a few
-/// directions. For that it alternates subspace iteration on D^−½ H D^−½ − I with a new estimate of D from
+/// directions. For that it alternates subspace iteration on D^−½ H D^−½ with a new estimate of D from
 /// what lies outside the subspace, as in principal-axis factor analysis.
 class HessianProbe {
  public:
@@ -48,6 +48,8 @@ class HessianProbe {
   Matrix basis_, images_;
   Matrix projected_;  ///< The lower triangle of basisᵀ images.
   Vector probe_squares_, image_squares_;
+  /// From then on the iteration subtracts I, so that it also finds directions of low curvature.
+  bool diagonal_is_near_ = false;
   int column_ = 0;
   int round_ = 0;
 };

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <span>
 
 #include "math/constants.hpp"
 
@@ -38,7 +37,7 @@ void Schedule::record(double loss, double misfit) {
     search_end_ += kSearchWindow;
     misfits_ = 0;
   } else {
-    settling_steps_ = std::max(misfits_ < kNearlyExact * kSearchWindow ? kBriefSettling : settling_steps_, search_end_);
+    settling_steps_ = std::max(misfits_ < kNearlyExact * kSearchWindow ? kBriefSettling : settling_steps_, search_end_ / 2);
   }
 }
 
@@ -57,13 +56,18 @@ double Schedule::progress() const {
   return share + (1 - share) * settled();
 }
 
+// One particle up a steep wall can outweigh all the others, so each window's worst tenth is cut level.
 Schedule::Fall Schedule::last_fall(int window) const {
   Fall fall{};
   for (const int windows_back : {1, 2}) {
-    const auto losses = std::span(losses_).subspan(steps() - windows_back * window, window);
+    const auto first = losses_.end() - windows_back * window;
+    std::vector<double> losses(first, first + window);
+    std::ranges::sort(losses);
+    const auto worst = losses.end() - 1 - window / 10;
+    std::fill(worst, losses.end(), *worst);
     double mean = 0;
-    for (const double loss : losses) mean += (loss - losses_.back()) / window;
-    for (const double loss : losses) fall.error += std::pow((loss - losses_.back() - mean) / window, 2);
+    for (const double loss : losses) mean += loss / window;
+    for (const double loss : losses) fall.error += std::pow((loss - mean) / window, 2);
     fall.size = mean - fall.size;
   }
   fall.error = std::sqrt(fall.error);
