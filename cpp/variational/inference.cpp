@@ -166,9 +166,8 @@ void Inference::warn() {
     outcome_.converged &= each.converged;
     if (!each.converged && kind_ != GuideKind::kLaplace) {
       start_warnings_[k].push_back(
-          {"not-converged",
-           text("After ", length(each.losses),
-                " steps the loss shows no plateau. Raise steps, or nParticles if it is noisy.")});
+          {"not-converged", text("After ", length(each.losses),
+                                 " steps the loss shows no plateau. Raise steps, or nParticles if it is noisy.")});
     }
     for (const auto& [code, message] : start_warnings_[k])
       warnings.push_back({code, mode() > 0 ? text("Start ", k, ": ", message) : message});

@@ -37,7 +37,8 @@ void Schedule::record(double loss, double misfit) {
     search_end_ += kSearchWindow;
     misfits_ = 0;
   } else {
-    settling_steps_ = std::max(misfits_ < kNearlyExact * kSearchWindow ? kBriefSettling : settling_steps_, search_end_ / 2);
+    settling_steps_ =
+        std::max(misfits_ < kNearlyExact * kSearchWindow ? kBriefSettling : settling_steps_, search_end_ / 2);
   }
 }
 

@@ -70,6 +70,7 @@ void Training::end_row() {
     if (sums_.finite++ == 0) sums_.reference = log_ratio;
     sums_.offsets += log_ratio - sums_.reference;
     sums_.squares += (log_ratio - sums_.reference) * (log_ratio - sums_.reference);
+    sums_.largest = std::max(sums_.largest, log_ratio);
     sums_.noise_weight += noise_weights_[p];
     sums_.mass += std::min(kHeaviest, noise_weights_[p] * covering[p]);
     weights[p] = std::min(kHeaviest, emphasis[p] * covering[p]) / per_step_;
@@ -86,7 +87,7 @@ void Training::update() {
   non_finite_ += sums_.drawn - sums_.finite;
   if (sums_.finite > 0) {
     const double share = std::max(0.05, 1.0 / (schedule_.steps() + 1));
-    level_ += share * (power_ > 0 ? (sums_.mass / sums_.noise_weight - 1) / std::max(power_, 0.5) : elbo - level_);
+    level_ += share * (power_ > 0 ? (sums_.mass / sums_.noise_weight - 1) / std::max(power_, 0.5) : sums_.largest - level_);
     shortfall_ += share * (std::min(level_ - elbo, kHeaviest) - shortfall_);
   }
   sums_ = {};

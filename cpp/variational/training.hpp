@@ -45,6 +45,7 @@ class Training {
     int finite = 0;
     double reference = 0;  ///< The first ln p/q, from which the next two are measured.
     double offsets = 0, squares = 0;
+    double largest = -kInfinity;
     double mass = 0, noise_weight = 0;
   };
 
