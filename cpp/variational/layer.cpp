@@ -75,7 +75,7 @@ void Layer::use(const double* parameters) {
   parameters_ = parameters;
   const int units = shape_.units;
   for (int i = 0; i < dimension_; ++i) {
-    if (units == 0) scales_[i] = std::exp(parameters[offsets_[i] + 1]);
+    if (units == 0 || i == 0) scales_[i] = std::exp(parameters[offsets_[i] + 1]);
     const Block at = block(i);
     for (int k = 0; k < units; ++k) {
       const double* own = parameters + at.units + k * at.unit_size;
@@ -92,8 +92,8 @@ void Layer::condition(int i) {
   const double* own = parameters_ + offsets_[i];
   Terms& terms = terms_[i];
   terms.shift = own[0];
-  gather(terms.shift, parameters_ + at.shift_weights, x_.data(), at.seen);
-  if (shape_.units == 0) {
+  if (at.seen > 0) gather(terms.shift, parameters_ + at.shift_weights, x_.data(), at.seen);
+  if (shape_.units == 0 || i == 0) {
     terms.log_scale = own[1];
     terms.scale = scales_[i];
     return;

@@ -14,13 +14,19 @@ constexpr double kHeaviest = 5;
 /// The final parameters are the mean of those from this far through the settling.
 constexpr double kAverageFrom = 0.7;
 
+/// The gradient's noise comes from the guide's misfit, which a flow in a few dimensions all but removes.
+int default_particles(const Guide& guide) {
+  const bool is_small_flow = is_flow(guide.kind()) && guide.dimension() <= 4;
+  return is_small_flow || guide.dimension() > kManyCoordinates ? kParticles : 2 * kParticles;
+}
+
 }  // namespace
 
 Training::Training(Density& density, Guide& guide, const TrainingOptions& options, Random random)
     : density_(density),
       guide_(guide),
       random_(random),
-      per_step_(options.particles.value_or(guide.dimension() > kManyCoordinates ? kParticles : 2 * kParticles)),
+      per_step_(options.particles.value_or(default_particles(guide))),
       learning_rate_(options.learning_rate),
       schedule_(guide.kind() == GuideKind::kLaplace ? 0 : options.steps,
                 guide.dimension() > kManyCoordinates ? 400 : 1200, guide.dimension()),
@@ -87,7 +93,8 @@ void Training::update() {
   non_finite_ += sums_.drawn - sums_.finite;
   if (sums_.finite > 0) {
     const double share = std::max(0.05, 1.0 / (schedule_.steps() + 1));
-    level_ += share * (power_ > 0 ? (sums_.mass / sums_.noise_weight - 1) / std::max(power_, 0.5) : sums_.largest - level_);
+    level_ +=
+        share * (power_ > 0 ? (sums_.mass / sums_.noise_weight - 1) / std::max(power_, 0.5) : sums_.largest - level_);
     shortfall_ += share * (std::min(level_ - elbo, kHeaviest) - shortfall_);
   }
   sums_ = {};

@@ -16,15 +16,17 @@ const problems = {
   binary: { model: () => binary, start: await fit(binary, { init: NRM_START, workers: 0 }) },
   'ten bananas': { model: () => tenBananas },
 };
-const virgil = peer('variational', Object.keys(problems));
+const virgil = peer('variational', [...Object.keys(CURVED), 'binary']);
 
 for (const [name, problem] of Object.entries(problems)) {
   const model = problem.model();
   const run = (seed, nSamples) => variational(model, { start: problem.start, seed, nSamples, workers: 0 });
   const milliseconds = 1000 * (await seconds(run, 9));
   const other = virgil?.[name];
-  row(`${name}, against a call that compiles`, milliseconds, 'ms', { virgil: other && 1000 * other.call });
-  row(`${name}, against its 3000 steps alone`, milliseconds, 'ms', { virgil: other && 1000 * other.steps });
+  row(name, milliseconds, 'ms', {
+    'virgil, its steps alone': other && 1000 * other.steps,
+    'with compilation': other && 1000 * other.call,
+  });
   if (!problem.sd) continue;
   const error = (width) =>
     100 * Math.max(...Object.entries(problem.sd).map(([k, exact]) => Math.abs(width(k) / exact - 1)));

@@ -22,17 +22,6 @@ def with_residuals(priors, residuals, start):
     return (lambda **_: None, priors, ()), {"likelihoods": [residuals], "start": start}
 
 
-def bananas(count):
-    names = [(f"x{i}", f"y{i}") for i in range(count)] if count > 1 else [("x", "y")]
-
-    def residuals(values):
-        x, y = (jnp.stack([values[pair[axis]] for pair in names]) for axis in (0, 1))
-        return jnp.concatenate([x, (y - x**2 / 2) / 0.3])
-
-    priors = {name: dist.Uniform(-10.0, 10.0) for pair in names for name in pair}
-    return with_residuals(priors, residuals, dict.fromkeys(priors, 0.0))
-
-
 def binary():
     data = nrm_oidata().with_model(BinaryModelCartesian(120.0, -80.0, 0.02), key=jax.random.PRNGKey(0))
     box = dist.Uniform(-400.0, 400.0)
@@ -41,7 +30,11 @@ def binary():
 
 
 PROBLEMS = {
-    "banana": lambda: bananas(1),
+    "banana": lambda: with_residuals(
+        {"x": dist.Uniform(-10.0, 10.0), "y": dist.Uniform(-10.0, 10.0)},
+        lambda v: jnp.stack([v["x"], (v["y"] - v["x"] ** 2 / 2) / 0.3]),
+        {"x": 0.0, "y": 0.0},
+    ),
     "ridge": lambda: with_residuals(
         {"a": dist.LogUniform(0.01, 100.0), "b": dist.LogUniform(0.01, 100.0)},
         lambda v: jnp.stack([(v["a"] * v["b"] - 1) / 0.05, jnp.log(v["a"]) / 1.5]),
@@ -53,7 +46,6 @@ PROBLEMS = {
         {"s": 0.03, "m": 0.2},
     ),
     "binary": binary,
-    "ten bananas": lambda: bananas(10),
 }
 
 

@@ -29,7 +29,7 @@ export interface VariationalOptions extends AsyncOptions<VariationalProgress> {
   guide?: Guide;
   /** By default as many as the loss needs to level off. With 0 the guide stays as it starts. */
   steps?: number;
-  /** Draws for each step: 16, or 8 above 300 coordinates. */
+  /** Draws for each step: 16, or 8 for a flow of up to 4 coordinates and for any guide above 300. */
   nParticles?: number;
   /** Adam's rate before it decays, in units of the starting widths; 0.02 by default. */
   learningRate?: number;
