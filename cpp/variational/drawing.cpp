@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "diagnostics/pareto.hpp"
+
 namespace cobnut::variational {
 
 void Draws::add(Target& target, std::span<const double> position, int guide) {
@@ -16,13 +18,15 @@ Drawing::Drawing(Target& target, const Mixture& mixture, int count, int weighed,
       mixture_(mixture),
       count_(count),
       least_weighed_(std::max(weighed, resamples ? 5 * count : count)),
+      first_weighed_(least_weighed_),
+      most_weighed_(12 * weighed),
       resamples_(resamples),
       first_random_(random),
       random_(random),
       particles_(target.dimension()) {}
 
 double Drawing::progress() const {
-  return 0.8 * std::min(weighed(), least_weighed_) / least_weighed_ + 0.2 * kept_ / count_;
+  return 0.8 * std::min(weighed(), first_weighed_) / first_weighed_ + 0.2 * kept_ / count_;
 }
 
 bool Drawing::step(Draws& out) {
@@ -52,9 +56,16 @@ bool Drawing::weigh(Draws& out) {
     ++kept_;
   }
   if (weighed() < least_weighed_ || weighed() - rejected_ < count_) return true;
-  quality_ = assess(log_ratios_);
+  std::vector<double> log_weights = log_ratios_;
+  quality_ = assess(log_weights);
+  // If the weights are nearly equal, the largest of a few thousand are not yet a tail, and k̂ is often
+  // high by mistake. More draws settle it.
+  if (quality_.is_nearly_even() && quality_.khat > pareto_threshold(weighed()) && weighed() < most_weighed_) {
+    least_weighed_ = most_weighed_;
+    return true;
+  }
   if (!resamples_) return false;
-  copies_ = resample(log_ratios_, count_, random_);
+  copies_ = resample(log_weights, count_, random_);
   random_ = first_random_;
   particles_.evaluated = particles_.count;
   return true;

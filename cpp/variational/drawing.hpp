@@ -34,7 +34,7 @@ class Drawing {
   Target& target_;
   const Mixture& mixture_;
   int count_;
-  int least_weighed_;
+  int least_weighed_, first_weighed_, most_weighed_;
   bool resamples_;
   Random first_random_, random_;
   Particles particles_;

@@ -28,7 +28,7 @@ GuideKind chosen_kind(std::optional<GuideKind> named, int dimension) {
 
 // k̂ is the shape of the weights' tail whatever its size, so it can be high for a very good guide.
 std::string khat_meaning(const Quality& quality) {
-  if (quality.efficiency > 0.99 && quality.khat < kInfinity)
+  if (quality.is_nearly_even())
     return "the guide is too thin in the far tails, although the weights of its draws are nearly equal.";
   return "the guide misses some of the posterior's mass.";
 }

@@ -25,6 +25,8 @@ struct Quality {
   double khat = 0;
   /// The weights' effective sample size, as a share of the draws.
   double efficiency = 0;
+
+  [[nodiscard]] bool is_nearly_even() const { return efficiency > 0.99 && khat < kInfinity; }
 };
 
 /// From ln p − ln q of some draws, which become their smoothed and normalised log weights.

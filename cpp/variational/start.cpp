@@ -33,7 +33,7 @@ Start::Start(Target& target, const Values& given, GuideKind kind, std::optional<
       noise_(given_.size()) {}
 
 bool Start::step() {
-  if (search_->status() == FitStatus::kRunning) {
+  if (search_) {
     if (!search_->step()) end_search();
   } else if (widths_) {
     if (!widths_->step()) end_widths();
@@ -48,33 +48,34 @@ bool Start::step() {
 }
 
 void Start::end_search() {
-  const Vector& mode = search_->best().position;
+  mode_ = search_->best().position;
+  found_mode_ = search_->status() == FitStatus::kConverged;
   const Traits traits = target_.traits();
   const bool exact_hessian = kind_ == GuideKind::kLaplace;
-  warnings_ = exact_hessian ? mode_warnings(target_, *search_) : curvature_warnings(target_, mode);
+  warnings_ = exact_hessian ? mode_warnings(target_, *search_) : curvature_warnings(target_, mode_);
+  search_.reset();  // It hands back the model's curvature, which would otherwise be compiled again.
   uses_rows_ = traits.has_curvature && traits.without_rows.empty() && !exact_hessian;
-  if (uses_rows_ && traits.penalties.empty() && found_mode()) add_laplace();
+  if (uses_rows_ && traits.penalties.empty() && found_mode_) add_laplace();
   if (!candidates_.empty()) return;
 
   const double width = init_scale_.value_or(kDefaultInitScale);
-  if (!init_scale_) widths_ = std::make_unique<WidthProbe>(target_, mode, width, random_);
+  if (!init_scale_) widths_ = std::make_unique<WidthProbe>(target_, mode_, width, random_);
   if (exact_hessian) return;
-  add_diagonal(mode, Vector::Constant(mode.size(), width));
-  if (found_mode()) return;
+  add_diagonal(mode_, Vector::Constant(mode_.size(), width));
+  if (found_mode_) return;
   // With no mode to find, the search may have run far down a funnel, and so may the fit that was given.
-  add_diagonal(given_, Vector::Constant(mode.size(), width));
-  Vector middle(mode.size());
+  add_diagonal(given_, Vector::Constant(mode_.size(), width));
+  Vector middle(mode_.size());
   std::ranges::transform(target_.starting_box(), middle.data(), &std::pair<double, double>::first);
-  add_diagonal(middle, Vector::Constant(mode.size(), width));
+  add_diagonal(middle, Vector::Constant(mode_.size(), width));
 }
 
 void Start::end_widths() {
-  const Vector& mode = search_->best().position;
   const Vector widths = std::exchange(widths_, nullptr)->widths();
   const bool exact_hessian = kind_ == GuideKind::kLaplace;
-  if (!exact_hessian) add_diagonal(mode, widths);
+  if (!exact_hessian) add_diagonal(mode_, widths);
   if (!uses_rows_) {
-    hessian_ = std::make_unique<HessianProbe>(target_, mode, widths, exact_hessian || mode.size() <= kMostFullRank,
+    hessian_ = std::make_unique<HessianProbe>(target_, mode_, widths, exact_hessian || mode_.size() <= kMostFullRank,
                                               Random(random_.next()));
   } else if (!tried_laplace_) {
     add_laplace();
@@ -82,15 +83,14 @@ void Start::end_widths() {
 }
 
 void Start::add_laplace() {
-  const Vector& mode = search_->best().position;
   std::optional<MassForm> form;
   if (kind_ == GuideKind::kLowRank) form = MassForm::kLowRank;
-  if (kind_ != GuideKind::kLowRank && mode.size() <= kMostFullRank) form = MassForm::kDense;
+  if (kind_ != GuideKind::kLowRank && mode_.size() <= kMostFullRank) form = MassForm::kDense;
   tried_laplace_ = true;
   try {
-    MetricRef metric = hessian_ ? hessian_->metric() : gauss_newton_mass(target_, mode, form).metric;
+    MetricRef metric = hessian_ ? hessian_->metric() : gauss_newton_mass(target_, mode_, form).metric;
     if (kind_ == GuideKind::kDiagonal) metric = mean_field(*metric);
-    if (metric) candidates_.push_back({.centre = mode, .metric = std::move(metric), .is_laplace = true});
+    if (metric) candidates_.push_back({.centre = mode_, .metric = std::move(metric), .is_laplace = true});
   } catch (const InputError& error) {
     if (kind_ == GuideKind::kLaplace) throw;
     warnings_.push_back(

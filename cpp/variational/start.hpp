@@ -23,7 +23,7 @@ class Start {
 
   [[nodiscard]] Frame frame() const;
   [[nodiscard]] bool is_laplace() const { return best().is_laplace; }
-  [[nodiscard]] bool found_mode() const { return search_->status() == FitStatus::kConverged; }
+  [[nodiscard]] bool found_mode() const { return found_mode_; }
   [[nodiscard]] const std::vector<Warning>& warnings() const { return warnings_; }
 
  private:
@@ -47,6 +47,8 @@ class Start {
   Random random_;
   Vector given_;
   std::unique_ptr<Optimizer> search_;
+  Vector mode_;
+  bool found_mode_ = false;
   bool uses_rows_ = false;
   bool tried_laplace_ = false;
   std::unique_ptr<WidthProbe> widths_;

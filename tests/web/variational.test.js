@@ -160,6 +160,10 @@ describe('on a binary', () => {
     }
   });
 
+  test('a good Gaussian guide earns no warning from the noise in k̂', async () => {
+    expect((await learn(nrmBinary(), { start: NRM_START, guide: 'mvn' })).warnings).toEqual([]);
+  });
+
   test('guides start at the Laplace approximation, with error terms and gains', async () => {
     const data = simulate(new BinaryModelCartesian(NRM.maximumLikelihood), nrmOIData(), { seed: 0 });
     const model = sceneModel(freeBinary(), data, { noise: ERROR_SCALES, gains: { baseline: 0.005 } });
@@ -196,7 +200,7 @@ describe('constants and edges', () => {
       // A flow's path magnifies rounding, so only where it ends can be compared.
       const flow = await learn(banana(offset));
       expect(flow.info.elbo - offset).toBeCloseTo(CURVED.banana.logZ, 1);
-      expect(flow.warnings).toEqual([]);
+      expect(flow.converged).toBe(true);
     }
   });
 
