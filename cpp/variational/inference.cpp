@@ -159,6 +159,7 @@ void Inference::begin_drawing() {
 void Inference::warn() {
   // What went wrong at a start with no weight does not touch the draws.
   constexpr double kNegligibleWeight = 1e-3;
+  constexpr double kLeastEfficiency = 0.25;
   std::vector<Warning>& warnings = outcome_.warnings;
   for (int k = 0; k <= mode(); ++k) {
     const Mode& each = outcome_.modes[k];
@@ -182,6 +183,11 @@ void Inference::warn() {
   if (const Quality& quality = outcome_.quality; !(quality.khat <= limit)) {
     warnings.push_back({"high-khat", text("k̂ is ", rounded(quality.khat), ", above ", rounded(limit), ", so ",
                                           khat_meaning(quality), " ", khat_advice(kind_))});
+  } else if (quality.efficiency < kLeastEfficiency) {
+    warnings.push_back({"low-efficiency", text("Only ", rounded(100 * quality.efficiency),
+                                               "% of the draws count as importance samples, so the guide differs from "
+                                               "the posterior and is probably too narrow. ",
+                                               khat_advice(kind_))});
   }
 }
 

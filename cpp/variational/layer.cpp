@@ -82,7 +82,7 @@ void Layer::use(const double* parameters) {
       const double outwards = kReach * ((k >> 1) + 0.5) / (units >> 1);
       units_[i * units + k] = {.knot = own[0] - side(k) * outwards,
                                .softness = kSoftness * positive(own[1]),
-                               .height = (positive(own[2]) - 1) / units};
+                               .height = shape_.bends ? (positive(own[2]) - 1) / units : 0};
     }
   }
 }

@@ -57,7 +57,8 @@ Quality assess(std::span<double> log_ratios) {
   const auto [least, most] = std::ranges::minmax(log_ratios);
   quality.log_evidence = special::log_sum_exp(log_ratios) - std::log(log_ratios.size());
   quality.khat = smooth_weights(log_ratios);
-  if (most - least < kEqualWeights) quality.khat = std::abs(most) < kLostInRounding ? -kInfinity : kInfinity;
+  if (most - least < kEqualWeights)
+    quality.khat = std::abs(quality.log_evidence) < kLostInRounding ? -kInfinity : kInfinity;
   double squares = 0;
   for (const double log_weight : log_ratios) squares += std::exp(2 * log_weight);
   quality.efficiency = 1 / (squares * length(log_ratios));

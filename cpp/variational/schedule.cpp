@@ -15,19 +15,19 @@ constexpr double kSearchShare = 0.3;
 
 }  // namespace
 
-Schedule::Schedule(std::optional<int> steps, int settling_steps, int dimension)
+Schedule::Schedule(std::optional<int> steps, int settling_steps, bool may_linger, int dimension)
     : adapts_(!steps),
+      may_linger_(may_linger),
       search_end_(steps ? static_cast<int>(kSearchShare * *steps) : 2 * kSearchWindow),
       settling_steps_(steps ? *steps - search_end_ : settling_steps),
       negligible_fall_(0.02 * std::sqrt(dimension)) {}
 
 void Schedule::record(double loss, double misfit) {
   constexpr double kExactMisfit = 1e-4;
-  constexpr double kNearlyExact = 0.01;
-  constexpr int kBriefSettling = 300;
+  constexpr double kLargeMisfit = 0.1;
   losses_.push_back(loss);
   if (!adapts_) return;
-  misfits_ += misfit;
+  misfits_ += std::isfinite(misfit) ? misfit : 1;
   if (steps() == kFewestSteps && misfits_ < kExactMisfit * kFewestSteps) search_end_ = settling_steps_ = 0;
   if (steps() == search_end_ - kSearchWindow) misfits_ = 0;
   if (steps() != search_end_) return;
@@ -37,8 +37,10 @@ void Schedule::record(double loss, double misfit) {
     search_end_ += kSearchWindow;
     misfits_ = 0;
   } else {
-    settling_steps_ =
-        std::max(misfits_ < kNearlyExact * kSearchWindow ? kBriefSettling : settling_steps_, search_end_ / 2);
+    const double misfit_left = misfits_ / kSearchWindow;
+    const double shorter = std::clamp(std::sqrt(misfit_left / kLargeMisfit), 0.25, 1.0);
+    const double share = shorter * (may_linger_ ? std::clamp(misfit_left, 1.0, 5.0) : 1);
+    settling_steps_ = std::max(static_cast<int>(std::round(share * settling_steps_ / 100)) * 100, search_end_ / 2);
   }
 }
 

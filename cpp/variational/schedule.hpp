@@ -10,8 +10,9 @@ namespace cobnut::variational {
 class Schedule {
  public:
   /// Without `steps`, the search goes on until the loss stops falling. Settling then takes
-  /// `settling_steps`, or fewer if the guide is all but exact. One that starts exact stops at once.
-  Schedule(std::optional<int> steps, int settling_steps, int dimension);
+  /// `settling_steps`, or fewer if the guide is already close, or more if it is far off and `may_linger`. One that
+  /// starts exact stops at once.
+  Schedule(std::optional<int> steps, int settling_steps, bool may_linger, int dimension);
 
   /// Ends a step. `misfit` is the variance of ln p − ln q among its particles.
   void record(double loss, double misfit);
@@ -35,7 +36,7 @@ class Schedule {
   };
   [[nodiscard]] Fall last_fall(int window) const;
 
-  bool adapts_;
+  bool adapts_, may_linger_;
   int search_end_;
   int settling_steps_;
   double negligible_fall_;

@@ -14,10 +14,12 @@ constexpr double kHeaviest = 5;
 /// The final parameters are the mean of those from this far through the settling.
 constexpr double kAverageFrom = 0.7;
 
-/// The gradient's noise comes from the guide's misfit, which a flow in a few dimensions all but removes.
+/// Such a flow soon removes nearly all of its misfit, and with that the gradient's noise. A larger one
+/// needs more particles, and goes on improving long after its loss looks level.
+bool is_small_flow(const Guide& guide) { return is_flow(guide.kind()) && guide.dimension() <= 4; }
+
 int default_particles(const Guide& guide) {
-  const bool is_small_flow = is_flow(guide.kind()) && guide.dimension() <= 4;
-  return is_small_flow || guide.dimension() > kManyCoordinates ? kParticles : 2 * kParticles;
+  return is_small_flow(guide) || guide.dimension() > kManyCoordinates ? kParticles : 2 * kParticles;
 }
 
 }  // namespace
@@ -29,7 +31,8 @@ Training::Training(Density& density, Guide& guide, const TrainingOptions& option
       per_step_(options.particles.value_or(default_particles(guide))),
       learning_rate_(options.learning_rate),
       schedule_(guide.kind() == GuideKind::kLaplace ? 0 : options.steps,
-                guide.dimension() > kManyCoordinates ? 400 : 1200, guide.dimension()),
+                guide.dimension() > kManyCoordinates ? 400 : 1200, is_flow(guide.kind()) && !is_small_flow(guide),
+                guide.dimension()),
       adam_(guide.rates()),
       particles_(guide.dimension()),
       average_(guide.parameters().size()) {}

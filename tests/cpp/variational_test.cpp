@@ -171,7 +171,7 @@ TEST_CASE("every guide runs from end to end", "[variational]") {
     }
     return log_density;
   });
-  Inference inference(target, {.starts = {{}, {}},
+  Inference inference(target, {.starts = std::vector<Values>(static_cast<GuideKind>(kind) == GuideKind::kMvn ? 2 : 1),
                                .guide = static_cast<GuideKind>(kind),
                                .training = {.steps = 30, .particles = 11},
                                .draws = 9,

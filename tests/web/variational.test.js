@@ -124,6 +124,12 @@ describe('on curved posteriors', () => {
     expect(vi.info.elbo).toBeGreaterThan((await learn(model)).info.logEvidence - 1);
   });
 
+  test('many small misfits earn a warning, although none makes a heavy tail', async () => {
+    const model = new Model().addVariable('x', new Flat(), { shape: 30 }).potential('p', '-x^4');
+    const vi = await learn(model, { guide: 'diagonal' });
+    expect(codes(vi)).toEqual(['low-efficiency']);
+  });
+
   test('resampling corrects a guide', async () => {
     // ln of a Gamma(4) variate, whose skewness is −0.529.
     const model = new Model().addVariable('x', new Flat()).potential('p', '4 * x - exp(x)');
