@@ -3,7 +3,7 @@
 //
 // - Half of the particles come from wider noise r, and carry the importance weight N/r.
 // - While it settles, each particle is also weighted by (p/q)^α, with α rising to 1. The path derivative
-//   is then that of the mass-covering divergence KL(p‖q) (Geffner & Domke 2021, arXiv:2010.09541).
+//   is then that of the mass-covering divergence KL(p‖q) (Geffner & Domke 2021).
 // - The weight N/r meanwhile gives way to its square root, which makes the tails count for more.
 //
 // Every particle's term vanishes where q = p, so none of these weights moves a guide that is exact.
