@@ -10,6 +10,8 @@ namespace cobnut::interferometry {
 namespace {
 
 constexpr double kLeastScale = 0.05;
+/// About what the extra variances gain on white noise. Without it, they would soak up part of any peak.
+constexpr double kCorrelationPenalty = 3;
 
 bool is_free(Freedom free, int parameter) { return (free >> parameter & 1) != 0; }
 
@@ -116,16 +118,15 @@ Matrix BinaryFitter::linearise(const Binary& binary, Freedom free) {
 }
 
 void BinaryFitter::fit_variances(const PerBlock& squares, Solution& solution) const {
-  constexpr double kEvidentGain = 9;
   solution.deviance = 0;
   solution.variances.fill(kInfinity);
   for (int kind = 0; kind < (solution.errors == Errors::kAmplitudes ? 1 : 2); ++kind) {
     const auto deviance = [&, first = kind * kFirstPhaseBlock](bool is_correlated) {
       return fit_blocks(&squares[first], &counts_[first], &solution.variances[first], is_correlated, scales_[kind]);
     };
-    solution.deviance +=
-        deviance(solution.errors == Errors::kCorrelated ||
-                 (solution.errors == Errors::kEvident && deviance(false) - deviance(true) > kEvidentGain));
+    const double correlated = solution.errors == Errors::kCorrelated ? deviance(true) + kCorrelationPenalty : kInfinity;
+    const double independent = deviance(false);
+    solution.deviance += correlated < independent ? deviance(true) + kCorrelationPenalty : independent;
   }
 }
 

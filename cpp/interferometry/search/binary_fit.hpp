@@ -19,8 +19,7 @@ inline constexpr Freedom kCompanion = only(kDra) | only(kDdec) | only(kFlux);
 enum class Errors : std::uint8_t {
   kAmplitudes,   ///< Phases are ignored.
   kIndependent,  ///< One variance for V² and one for phases.
-  kCorrelated,   ///< One for each level of each, never less than at a finer level.
-  kEvident,      ///< As the last if the residuals clearly show correlation, and otherwise independent.
+  kCorrelated,   ///< Or, where that fits clearly better, one for each level, never less than at a finer one.
 };
 
 struct Solution {

@@ -32,7 +32,7 @@ double truncated_quantile(double z, double sigma) {
 
 Refinement model_of(BinarySearch& search, bool systematics) {
   const Findings& found = search.findings();
-  const Errors errors = systematics ? Errors::kEvident : Errors::kIndependent;
+  const Errors errors = systematics ? Errors::kCorrelated : Errors::kIndependent;
   if (!found.is_detection()) return {search.fitter(), found.star.binary, found.star.free, errors};
   return {search.fitter(), found.starts[0].binary, found.starts[0].free | found.star.free, errors};
 }

@@ -298,7 +298,9 @@ void BinarySearch::refit_star() {
 
 void BinarySearch::measure_field() {
   if (refined_[0].deviance < found_.star.deviance) found_.star = refined_[0];
-  geometry_.emplace(fitter_, found_.star);
+  Solution noise = found_.star;
+  noise.variances = found_.peaks[0].variances;
+  geometry_.emplace(fitter_, noise);
   next_ = &BinarySearch::judge;
 }
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
+#include "math/matrix.hpp"
 #include "math/special.hpp"
 
 namespace cobnut::interferometry {
@@ -71,21 +71,21 @@ bool FieldGeometry::step() {
   return ++done_ < kInnerPoints + kEdgePoints;
 }
 
-// Welch and Satterthwaite's, over the runs of blocks that share a variance.
+// Fitted variances raise the mean gain by Σ (2s − s²/2)/ν, over the runs of blocks that share a variance
+// and have a share s of the information. This is the ν of a single block that raises it as much.
 double FieldGeometry::degrees_of_freedom() const {
-  double total = 0;
-  double inverse = 0;
+  const double total = matrix::sum(shares_.data(), kBlocks) + kSmallest;
+  double excess = kSmallest;
   double share = 0;
   double count = 0;
   for (int block = 0; block < kBlocks; ++block) {
-    share += shares_[block];
+    share += shares_[block] / total;
     count += fitter_.counts()[block];
-    if ((block + 1) % kLevels != 0 && variances_[block + 1] == variances_[block]) continue;
-    inverse += count > 0 ? share * share / count : 0;
-    total += std::exchange(share, 0);
-    count = 0;
+    if ((block + 1) % kFirstPhaseBlock != 0 && variances_[block + 1] == variances_[block]) continue;
+    excess += count > 0 ? share * (2 - share / 2) / count : 0;
+    share = count = 0;
   }
-  return std::max(4.0, total * total / (inverse + kSmallest));
+  return std::clamp(1.5 / excess, 4.0, 1e6);
 }
 
 Significance FieldGeometry::significance(double gain) const {
