@@ -53,7 +53,10 @@ class SearchTask : public bindings::Task {
         options_(search_options(arguments)),
         search_(data_, options_),
         streams_(arguments["streams"].flag()),
-        bins_(arguments["bins"].flag()) {}
+        bins_(arguments["bins"].flag()) {
+    if (arguments["smearing"].flag() && data_.bandwidth.empty())
+      refuse("smearing needs data with channel widths (bandwidth)");
+  }
 
   bool step() override { return search_.step(); }
 

@@ -201,6 +201,14 @@ std::vector<FitsTable> read_fits(Bytes bytes) {
     if (!primary) tables.emplace_back(std::move(header), bytes.first(static_cast<std::size_t>(size)));
     skip_blocks(bytes, static_cast<std::size_t>(size));
   }
+  // But what looks like one means that the file was cut or shifted, and that tables would be lost.
+  const std::string_view rest = as_text(bytes);
+  if (rest.size() > 1 && std::string_view("XTENSION").starts_with(rest))
+    refuse("the file is truncated: it ends inside a header");
+  if (rest.find("EXTNAME =") != std::string_view::npos) {
+    refuse("the file is damaged: after ", length(tables),
+           " extensions, the next does not start where it should. It may have been copied as text");
+  }
   return tables;
 }
 

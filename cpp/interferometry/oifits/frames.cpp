@@ -9,6 +9,7 @@ namespace {
 
 constexpr double kSameCoordinates = 1e-3;
 constexpr int kMostFramesSearched = 256;
+constexpr int kMostBaselines = 7000;  // Every leg of every triangle of 25 apertures.
 
 struct Baseline {
   int from, to;
@@ -34,6 +35,8 @@ struct Frame {
   int rows = 0;
 
   void count(const TableRow& row) {
+    if (length(baselines) > kMostBaselines)
+      refuse("one exposure has more than the limit of ", kMostBaselines, " baselines");
     mjd_offsets += row.mjd - first->mjd;
     ++rows;
   }

@@ -69,27 +69,34 @@ void select_instruments(Tables& tables, const ReadOptions& options, Reading& rea
                                 "; use the option insname to choose otherwise.")});
   }
   reading.instruments = choose(known, wanted, "instrument", reading);
-  std::erase_if(tables.rows, [&](const TableRow& row) {
-    return !includes(reading.instruments, tables.instruments[row.instrument].name);
-  });
+  std::vector<bool> is_chosen;
+  for (const Instrument& instrument : tables.instruments)
+    is_chosen.push_back(includes(reading.instruments, instrument.name));
+  std::erase_if(tables.rows, [&](const TableRow& row) { return !is_chosen[row.instrument]; });
 }
 
 /// A row that another file has already given would count twice. If only its values differ it may be
 /// another reduction of the same exposure, which is for the user to decide.
 void drop_repeats(Tables& tables, Reading& reading) {
-  std::map<std::tuple<std::string, double, std::array<int, 3>, bool>, const TableRow*> seen;
+  if (tables.instruments.back().file == tables.instruments[0].file) return;
+  // A row is known by its exposure, and then by its contents too, since some files give all rows one time.
+  std::map<std::pair<std::string, std::vector<double>>, int> first_file;
   std::vector<bool> is_copy;
   int reduced_twice = 0;
   for (const TableRow& row : tables.rows) {
     const Instrument& instrument = tables.instruments[row.instrument];
-    const std::string family = instrument.name.substr(0, instrument.name.find('('));
-    const TableRow& first =
-        *seen.try_emplace({family, std::round(row.mjd * 86400), row.stations, row.is_triangle}, &row).first->second;
-    const bool repeats = tables.instruments[first.instrument].file != instrument.file;
-    is_copy.push_back(repeats && first.uv == row.uv &&
-                      std::ranges::equal(first.channels, row.channels, [](const Measurement& a, const Measurement& b) {
-                        return a.flaw == b.flaw && (a.flaw != Flaw::kNone || a.value == b.value);
-                      }));
+    const auto [a, b, c] = row.stations;
+    std::pair key(instrument.name.substr(0, instrument.name.find('(')),
+                  std::vector{std::round(row.mjd * 86400), 1.0 * a, 1.0 * b, row.is_triangle ? c : 0.5});
+    const auto is_in_other_file = [&] {
+      return first_file.try_emplace(key, instrument.file).first->second != instrument.file;
+    };
+    const bool repeats = is_in_other_file();
+    for (const double coordinate : row.uv) key.second.push_back(std::isfinite(coordinate) ? coordinate : 0);
+    double checksum = length(row.channels);
+    for (const auto& [value, error, flaw] : row.channels) checksum += flaw == Flaw::kNone ? std::atan(value) : 0;
+    key.second.push_back(checksum);
+    is_copy.push_back(is_in_other_file());
     reduced_twice += repeats && !is_copy.back() && row.mjd > 0 ? 1 : 0;
   }
   for (int i = 0; i < length(is_copy); ++i) {
@@ -219,6 +226,15 @@ Reading read_oifits(Tables tables, const ReadOptions& options) {
   if (reading.data.samples() == 0)
     refuse("no usable data lie in the wavelengths chosen; the channels run from ", rounded(shortest), " to ",
            rounded(longest), " metres");
+  int at_origin = 0;
+  for (int i = 0; i < reading.data.samples(); ++i)
+    at_origin += reading.data.u[i] == 0 && reading.data.v[i] == 0 ? 1 : 0;
+  if (at_origin > 0) {
+    reading.warnings.push_back(
+        {"zero-baseline", text(at_origin,
+                               " samples have a baseline of no length, where every model has a visibility of 1. They "
+                               "are kept; if their coordinates are missing, flag them.")});
+  }
   return reading;
 }
 

@@ -10,6 +10,8 @@
 namespace cobnut::interferometry {
 namespace {
 
+constexpr int kMostRows = 4'000'000;
+
 int identifier(double value) { return std::abs(value) < 1e9 ? static_cast<int>(value) : 0; }
 
 std::map<int, std::string> read_targets(const std::vector<FitsTable>& tables) {
@@ -75,6 +77,10 @@ void read_rows(const FitsTable& table, const std::map<int, std::string>& targets
   if (values.repeat != channels)
     refuse(table.name(), " has ", values.repeat, " channels, but the OI_WAVELENGTH table of '", instrument.name,
            "' has ", channels);
+  out.points += 1.0 * channels * table.rows();
+  if (out.points > kMostSamples || 1.0 * length(out.rows) + table.rows() > kMostRows)
+    refuse("the data are past the limit of ", kMostSamples, " points in ", kMostRows,
+           " rows; read fewer files at once");
   const FitsColumn errors = table.numbers(is_triangle ? "T3PHIERR" : "VIS2ERR", channels);
   const auto optional = [&](const char* name, int repeat) {
     return table.find(name) ? std::optional(table.numbers(name, repeat)) : std::nullopt;
@@ -114,7 +120,7 @@ void read_rows(const FitsTable& table, const std::map<int, std::string>& targets
     for (int c = 0; c < channels; ++c) {
       const double value = values.number(r, c) * value_unit;
       const double error = errors.number(r, c) * error_unit;
-      const bool has_coordinates = extent > 0 && extent < 1e9 && instrument.wavel[c] > 0;
+      const bool has_coordinates = extent < 1e9 && instrument.wavel[c] > 0;
       row.channels.push_back(
           {.value = value, .error = error, .flaw = flaw_of(finite(flags, r, c) != 0, value, error, has_coordinates)});
     }
@@ -161,7 +167,11 @@ void Tables::add_file(std::span<const std::uint8_t> bytes, int file) {
       continue;
     }
     if (table.rows() == 0) continue;
-    const std::string name = table.header().string("INSNAME");
+    std::string name = table.header().string("INSNAME");
+    // Merging tools respell names, or drop them. That is harmless where there is only one set-up.
+    if (wavelengths.size() == 1 &&
+        (name.empty() || comparable_name(name) == comparable_name(wavelengths.begin()->first)))
+      name = wavelengths.begin()->first;
     const std::string array = table.header().string("ARRNAME");
     const auto [entry, is_new] = known.try_emplace({name, array}, length(instruments));
     if (is_new) {

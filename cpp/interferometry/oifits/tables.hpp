@@ -42,6 +42,8 @@ struct Tables {
   std::vector<TableRow> rows;
   std::vector<std::string> ignored;  ///< The kinds of table that are not read.
 
+  double points = 0;
+
   void add_file(std::span<const std::uint8_t> bytes, int file);
   /// Those that have usable data, in order of appearance.
   [[nodiscard]] std::vector<std::string> target_names() const;

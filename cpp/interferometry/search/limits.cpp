@@ -55,7 +55,7 @@ double ContrastLimits::limit_for(const Response& response) const {
 // Where the limit is too bright for the signal to be linear in the flux, the exact signal at that flux
 // takes the place of the slope until the two agree. Ruffio's method is defined by the slope.
 void ContrastLimits::correct_next() {
-  constexpr double kLinear = 0.005;
+  constexpr double kLinear = 0.01;
   constexpr int kMostRounds = 12;
   Indices pixels;
   Trials dra{};

@@ -298,9 +298,7 @@ void BinarySearch::refit_star() {
 
 void BinarySearch::measure_field() {
   if (refined_[0].deviance < found_.star.deviance) found_.star = refined_[0];
-  Solution noise = found_.star;
-  noise.variances = found_.peaks[0].variances;
-  geometry_.emplace(fitter_, noise);
+  geometry_.emplace(fitter_, found_.star, found_.peaks[0]);
   next_ = &BinarySearch::judge;
 }
 
@@ -308,11 +306,13 @@ void BinarySearch::measure_field() {
 // their integrals are in the same ratio as their maxima.
 void BinarySearch::judge() {
   const Solution& best = found_.peaks[0];
-  found_.significance = geometry_->significance(found_.star.deviance - best.deviance);
+  const double dispersion = options_.systematics ? geometry_->overdispersion() : 1;
+  const auto gain = [&](const Solution& peak) { return (found_.star.deviance - peak.deviance) / dispersion; };
+  found_.significance = geometry_->significance(gain(best));
   std::vector<double> terms;
   for (const Solution& peak : found_.peaks) {
     const auto factor = Cholesky::of(covariance(peak));
-    if (factor) terms.push_back((found_.star.deviance - peak.deviance + factor->log_determinant() + 3 * kLogTwoPi) / 2);
+    if (factor) terms.push_back((gain(peak) + factor->log_determinant() + 3 * kLogTwoPi) / 2);
   }
   found_.log_bayes_factor = special::log_sum_exp(terms) - std::log(-geometry_->area() * std::log(found_.least_flux));
 

@@ -20,10 +20,22 @@ double sigma_of(double log_p) {
   return sigma;
 }
 
+Solution with_variances(Solution solution, const PerBlock& variances) {
+  solution.variances = variances;
+  return solution;
+}
+
 }  // namespace
 
-FieldGeometry::FieldGeometry(BinaryFitter& fitter, const Solution& star)
-    : fitter_(fitter), filter_(fitter, star), variances_(star.variances) {}
+FieldGeometry::FieldGeometry(BinaryFitter& fitter, const Solution& star, const Solution& binary)
+    : fitter_(fitter),
+      filter_(fitter, with_variances(star, binary.variances)),
+      variances_(binary.variances),
+      scatter_(filter_.projected(fitter.linearise(binary.binary, 0), 0)) {}
+
+double FieldGeometry::overdispersion() const {
+  return std::max(1.0, weighted_scatter_ / (matrix::sum(shares_.data(), kBlocks) + kSmallest));
+}
 
 std::array<double, 3> FieldGeometry::roughness(Offset at) {
   const double step = fitter_.field().fringe / 100;
@@ -36,7 +48,11 @@ std::array<double, 3> FieldGeometry::roughness(Offset at) {
     if (trial > 0) units[trial] = (units[trial] - units[0]) / step;
   }
   const Indices& block_of = fitter_.residuals().whitening().block_of;
-  for (int i = 0; i < length(block_of); ++i) shares_[block_of[i]] += units[0][i] * units[0][i];
+  for (int i = 0; i < length(block_of); ++i) {
+    const double share = units[0].data()[i] * units[0].data()[i];
+    shares_[block_of[i]] += share;
+    weighted_scatter_ += share * scatter_.data()[i] * scatter_.data()[i];
+  }
   return {units[1].dot(units[1]), units[1].dot(units[2]), units[2].dot(units[2])};
 }
 

@@ -17,12 +17,16 @@ struct Significance {
 
 class FieldGeometry {
  public:
-  FieldGeometry(BinaryFitter& fitter, const Solution& star);
+  /// The variances are the binary's, since a real companion would add to those of the star.
+  FieldGeometry(BinaryFitter& fitter, const Solution& star, const Solution& binary);
 
   /// Measures the correlation length at one more position; false once there are enough.
   bool step();
   /// In mas².
   [[nodiscard]] double area() const { return area_; }
+  /// What gains must be divided by, if the data that say most about a companion scatter more than the
+  /// others do. It is the sandwich estimate of the score's variance (White 1980), over the whole field.
+  [[nodiscard]] double overdispersion() const;
   [[nodiscard]] Significance significance(double gain) const;
 
  private:
@@ -34,6 +38,8 @@ class FieldGeometry {
   BinaryFitter& fitter_;
   MatchedFilter filter_;
   PerBlock variances_;
+  Vector scatter_;  ///< The binary's residuals, in units of their fitted errors.
+  double weighted_scatter_ = 0;
   PerBlock shares_{};  ///< Of the information on a companion's flux.
   Visibilities fringes_;
   int done_ = 0;

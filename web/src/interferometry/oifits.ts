@@ -29,15 +29,25 @@ const tooLarge = (): never =>
 function gunzip(bytes: Uint8Array, room: number): Uint8Array {
   const PIECE = 2 ** 16;
   const pieces: Uint8Array[] = [];
+  // A gzip file ends with its size. One that is cut short ends with anything, so that is not believed at once.
+  const BELIEVED_AFTER = 2 ** 25;
+  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  const sizeAt = (end: number) => (end >= 4 ? view.getUint32(end - 4, true) : 0);
   let size = 0;
+  let memberStart = 0;
   const stream = new Gunzip((piece) => {
     size += piece.length;
-    if (size > room) tooLarge();
+    if (size > room || (size > BELIEVED_AFTER && sizeAt(bytes.length) > room)) tooLarge();
     pieces.push(piece);
   });
+  stream.onmember = () => {
+    memberStart = size;
+  };
   try {
     for (let at = 0; at < bytes.length; at += PIECE)
       stream.push(bytes.subarray(at, at + PIECE), at + PIECE >= bytes.length);
+    const ends = [0, 1, 2, 3].map((stray) => sizeAt(bytes.length - stray));
+    if (!ends.includes(size - memberStart)) throw new Error('it does not end with its size');
   } catch (error) {
     if (error instanceof InputError) throw error;
     refuse(`a gzipped file is damaged or cut short: ${(error as Error).message}`);

@@ -179,8 +179,10 @@ function mixed(modes: Mode[], seed: number, warnings: Warning[]): ModalRun {
 
 function modeWarnings(modes: Mode[], unsampled: number): Warning[] {
   const percent = (weight: number) => `${Number((100 * weight).toPrecision(2))}%`;
-  const warnings = modes.flatMap(({ run, weight }, index) =>
-    modes.length === 1
+  // A slight mode keeps its warnings to its own run.
+  const notable = modes.filter(({ weight }) => weight >= 0.01);
+  const warnings = notable.flatMap(({ run, weight }, index) =>
+    notable.length === 1
       ? run.warnings
       : run.warnings.map(({ code, message }) => ({ code, message: `Mode ${index} (${percent(weight)}): ${message}` })),
   );
