@@ -1,7 +1,7 @@
 import type { Warning } from '../../core/errors.js';
 import { checked, either, oneOf, randomSeed, record } from '../../core/options.js';
 import { ownTurn } from '../../core/task.js';
-import { type Fit, fit as localFit } from '../../fitting/fit.js';
+import { type Fit, fit } from '../../fitting/fit.js';
 import type { ModelJSON } from '../../model/description.js';
 import { Distribution, LogUniform, Uniform } from '../../model/distributions.js';
 import type { Model } from '../../model/model.js';
@@ -111,7 +111,7 @@ async function fitStarts(
   const attempt = async (tails: ErrorModel['likelihood'], shared = {}) => {
     await ownTurn();
     const model = modelWith(tails);
-    const best = await localFit(model, { ...options, init: { ...first, ...shared }, tolerance: TOLERANCE });
+    const best = await fit(model, { ...options, init: { ...first, ...shared }, tolerance: TOLERANCE });
     return { model, best, shared };
   };
   let chosen = await attempt(likelihood === 'auto' ? 'normal' : likelihood);
@@ -122,7 +122,7 @@ async function fitStarts(
   const { model, best, shared } = chosen;
   const fits = [best];
   for (const start of others)
-    fits.push(await localFit(model, { ...options, init: { ...start, ...shared }, tolerance: TOLERANCE }));
+    fits.push(await fit(model, { ...options, init: { ...start, ...shared }, tolerance: TOLERANCE }));
   return { model, fits };
 }
 
