@@ -43,6 +43,18 @@ const typeset = (html: string) =>
     katex.renderToString((inline ?? display ?? '').replaceAll('&amp;', '&'), { displayMode: !inline }),
   );
 
+/** Fetches the tools' worker alongside the page's own scripts, instead of after them. */
+export function preloadWorker(): Plugin {
+  return {
+    name: 'preload-worker',
+    transformIndexHtml(_, { filename, bundle = {} }) {
+      const worker = Object.keys(bundle).find((file) => basename(file).startsWith('worker-'));
+      const attrs = { rel: 'preload', as: 'fetch', crossorigin: true, href: `./${worker}` };
+      return worker && basename(filename) in TOOLS ? [{ tag: 'link', attrs, injectTo: 'head' }] : [];
+    },
+  };
+}
+
 export function pages(): Plugin {
   return {
     name: 'pages',

@@ -137,6 +137,8 @@ export async function binary(input: Input, page: Page<Events>): Promise<void> {
     ...input.sampler,
     priors,
     likelihood,
+    // A small fit is over before more workers could start. The result is the same.
+    workers: data.u.length * (input.sampler.nSamples ?? 1000) < 2e5 ? 0 : undefined,
     onDraws: (batch) => batch.mode === 0 && onDraws(batch),
     onProgress({ stage, fraction, map }) {
       begin();

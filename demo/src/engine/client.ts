@@ -16,7 +16,7 @@ async function fetchScript(): Promise<string> {
   return URL.createObjectURL(new Blob([await response.arrayBuffer()], { type: 'text/javascript' }));
 }
 
-const script = fetchScript();
+export const workerScript = fetchScript();
 let idle: Worker | undefined;
 
 export async function perform<Name extends TaskName>(
@@ -25,7 +25,7 @@ export async function perform<Name extends TaskName>(
   handlers?: Handlers<Name>,
   { signal, ...common }: Partial<Common> & { signal?: AbortSignal } = {},
 ): Promise<ResultOf<Name>> {
-  const url = await script;
+  const url = await workerScript;
   signal?.throwIfAborted();
   const worker = idle ?? new Worker(url, { type: import.meta.env.DEV ? 'module' : 'classic' });
   idle = undefined;

@@ -1,5 +1,6 @@
 // The page of a tool: settings at the side, a status line, and cards that a task fills.
-import { type Handlers, type InputOf, perform, type TaskName } from '../engine/client.js';
+import { cornerPlot, tracePlot } from 'cobnut/plot';
+import { type Handlers, type InputOf, perform, type TaskName, workerScript } from '../engine/client.js';
 import { allCards } from './card.js';
 import { find } from './dom.js';
 import { preparePage } from './page.js';
@@ -16,6 +17,12 @@ export const status = new Status();
 if (matchMedia('(max-width: 900px)').matches) {
   for (const section of form.querySelectorAll('details')) section.open = false;
 }
+
+// The first figure is several times slower than later ones, so small ones are drawn while the worker starts.
+const rehearsal = {
+  trace: { x: Array.from({ length: 100 }, Math.random), y: Array.from({ length: 100 }, Math.random) },
+};
+for (const plot of [tracePlot, cornerPlot]) workerScript.then(() => setTimeout(() => plot(rehearsal), 40));
 
 export const samplerSettings = () => ({
   chains: settings.optional('chains'),

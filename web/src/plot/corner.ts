@@ -109,7 +109,7 @@ function jointMarks({ left, bottom, size }: Cell, across: Axis, up: Axis, diverg
     const box = { x1: left, x2: left + size, y1: bottom, y2: bottom + size, width: BINS, height: BINS };
     const style = { stroke: colourOf(i), strokeWidth: 1.2, ...(i === 0 && { fill: colourOf(i), fillOpacity: 0.16 }) };
     return levels.length > 0
-      ? Plot.contour(grid, { ...box, ...style, value: Plot.identity, thresholds: levels })
+      ? Plot.contour(grid, { ...box, ...style, value: Plot.identity, interpolate: 'none', thresholds: levels })
       : null;
   });
   return [
