@@ -96,10 +96,16 @@ TEST_CASE("guides at random weights match numerical derivatives", "[variational]
     for (Row& row : far) row = 50 * row;
     Rows back = far;
     const Row far_log_q = guide.invert(back);
+    const Row far_log_noise = log_standard_normal(back);
     guide.draw(back);
     for (int p = 0; p < kParticles; ++p) {
       CHECK(std::isfinite(far_log_q[p]));
-      for (int i = 0; i < n; ++i) CHECK(agrees(back[i][p], far[i][p], 1e-4));
+      // A flow may need enormous noise to get there, and its rounding error comes back with it.
+      const double radius = std::sqrt(-2 * far_log_noise[p]);
+      for (int i = 0; i < n; ++i) {
+        CAPTURE(radius, back[i][p], far[i][p]);
+        CHECK(agrees(back[i][p], far[i][p], 1e-8 + 1e-14 * radius));
+      }
     }
   }
 

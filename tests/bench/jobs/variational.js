@@ -21,6 +21,7 @@ const virgil = peer('variational', [...Object.keys(CURVED), 'binary']);
 for (const [name, problem] of Object.entries(problems)) {
   const model = problem.model();
   const run = (seed, nSamples) => variational(model, { start: problem.start, seed, nSamples, workers: 0 });
+  if (name === 'banana') await seconds(run, 20); // Until the engine has optimised the WebAssembly.
   const milliseconds = 1000 * (await seconds(run, 9));
   const other = virgil?.[name];
   row(name, milliseconds, 'ms', {
