@@ -13,6 +13,13 @@ constexpr int kMostBackOffs = 2;
 constexpr double kMostNonlinearity = 1.4;
 constexpr double kTemper = 0.7;
 
+/// A large field's faint parts flare up now and then, which a fixed low-rank metric knows nothing of.
+/// That is too rare for warm-up to see, but at 0.8 over one draw in a hundred diverges.
+double first_target(const WarmupOptions& options, int dimension) {
+  const bool is_low_rank = options.fixed_metric && options.fixed_metric->inverse().form == MassForm::kLowRank;
+  return is_low_rank && dimension > 1000 ? 0.9 : 0.8;
+}
+
 int early_end(int draws) { return 3 * draws / 10 / kEarlyWindow * kEarlyWindow; }
 
 std::vector<int> window_ends(int draws) {
@@ -33,7 +40,7 @@ Warmup::Warmup(const WarmupOptions& options, PhaseSpace& space, Random& random, 
       space_(space),
       random_(random),
       averaging_(options.step_size, options.averaging),
-      target_(options.target_acceptance.value_or(0.8)),
+      target_(options.target_acceptance.value_or(first_target(options, space.dimension()))),
       form_(options.form.value_or(space.dimension() <= kMostAutoDense ? MassForm::kDense : MassForm::kLowRank)),
       guess_(std::move(guess)),
       window_ends_(window_ends(options.draws)),

@@ -14,7 +14,7 @@ export interface Tuning {
   stepSize?: number;
   /** A draw takes fewer than 2^maxTreeDepth steps; 10 by default. */
   maxTreeDepth?: number;
-  /** By default it starts at 0.8, and rises if late warm-up diverges. */
+  /** By default it starts at 0.8, or 0.9 for a large fixed low-rank mass, and rises if late warm-up diverges. */
   targetAcceptance?: number;
   mass?: MassOption;
 }
