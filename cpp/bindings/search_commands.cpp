@@ -115,7 +115,7 @@ class LimitsTask final : public SearchTask {
     const LimitCurve curve = limits_->curve();
     return Value::Object{
         {"search", SearchTask::result()},
-        {"model", peak_value(search_, limits_->model())},
+
         {"map", grid_value(field(), limits_->map())},
         {"curve",
          Value::Object{{"sep", curve.separation}, {"flux", curve.median}, {"q16", curve.q16}, {"q84", curve.q84}}}};

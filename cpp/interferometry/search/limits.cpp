@@ -86,7 +86,7 @@ void ContrastLimits::correct_next() {
 bool ContrastLimits::step() {
   if (!scan_) {
     if (refinement_.step()) return true;
-    scan_.emplace(fitter_, model());
+    scan_.emplace(fitter_, refinement_.best());
     const int rows = fitter_.residuals().whitening().rows();
     // Data with next to no noise still have the least variance that is fitted.
     const double chi2 = scan_->filter().chi2();

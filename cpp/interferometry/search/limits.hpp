@@ -27,7 +27,6 @@ class ContrastLimits {
   /// Flux ratios, at most 1, for each pixel of the field's grid; NaN outside it.
   [[nodiscard]] const std::vector<double>& map() const { return map_; }
   [[nodiscard]] LimitCurve curve() const;
-  [[nodiscard]] const Solution& model() const { return refinement_.best(); }
 
  private:
   [[nodiscard]] double limit_for(const Response& response) const;

@@ -10,7 +10,6 @@ import {
   type Findings,
   fieldWarnings,
   type Grid,
-  type Peak,
   type SkyMap,
   searchArguments,
   searchRules,
@@ -50,9 +49,9 @@ export async function contrastLimits(data: OIArrays, options: LimitOptions = {})
   });
   const { sigma = 3, method = 'injection', seed = 0, signal, workers, onProgress } = settings;
   const args = searchArguments('contrastLimits', data, settings);
-  const { search, model, map, curve } = await runJob<{
+  const { search, map, curve } = await runJob<{
     search: Findings;
-    model: Peak;
+
     map: Grid;
     curve: Record<string, Float64Array>;
   }>(
@@ -60,7 +59,7 @@ export async function contrastLimits(data: OIArrays, options: LimitOptions = {})
     { signal, workers, onReport: (_, fraction) => onProgress?.({ fraction }) },
   );
   const { sep, flux, q16, q84 } = mapValues(curve, (values) => plainArray(values));
-  const removed = search.detected ? companionAt(model) : null;
+  const removed = search.detected ? companionAt(search.starts[0]) : null;
   const warnings = fieldWarnings(search, args.data.mjd);
   if (removed) {
     warnings.push({
