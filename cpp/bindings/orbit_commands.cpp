@@ -46,6 +46,22 @@ Value sky_offsets(const Value& table) {
                        {"dDra", positions.l11}, {"dDdec", north_error}, {"corr", correlation}};
 }
 
+/// A task, so that a large dataset is split in a worker.
+class SplitNightsTask final : public bindings::Task {
+ public:
+  explicit SplitNightsTask(const Value& arguments) : data_(Observations::from(arguments["data"])) {}
+
+  bool step() override { return false; }
+  Value report() override { return Value::Object{{"progress", 1}}; }
+  Value result() override {
+    constexpr double kDaytime = 0.5;
+    return list_value(split_by_epoch(data_, kDaytime), [](const Observations& night) { return night.to_value(); });
+  }
+
+ private:
+  Observations data_;
+};
+
 class PeriodSearchTask final : public bindings::Task {
  public:
   explicit PeriodSearchTask(const Value& arguments)
@@ -116,6 +132,7 @@ class MultiStartTask final : public bindings::Task {
 
 const bindings::Commands kOrbitCommands{{"predictOrbit", predict_orbit},
                                         {"skyOffsets", sky_offsets},
+                                        {"splitNights", bindings::start<SplitNightsTask>},
                                         {"searchPeriods", bindings::start<PeriodSearchTask>},
                                         {"multiStart", bindings::start<MultiStartTask>}};
 

@@ -62,3 +62,28 @@ export function nightsModel(data) {
     truth: { ...truth, flux: 0.15 },
   };
 }
+
+/** An orbit of any shape, with from a third of a turn to 300 turns in 2,000 days, and errors of 0.1% to 3%. */
+export function randomOrbit(kind, random) {
+  const { uniform } = random;
+  const period = 2000 / (0.3 * 1000 ** uniform());
+  const truth = {
+    period,
+    ecc: 0.9 * uniform(),
+    a_mas: 10,
+    inc: (Math.acos(2 * uniform() - 1) * 180) / Math.PI,
+    omega: 360 * uniform(),
+    Omega: 360 * uniform(),
+    t_peri: 60000 + period * uniform(),
+    K1: 10,
+    gamma: 3,
+  };
+  const times = (count) => Array.from({ length: count }, () => 60000 + 2000 * uniform());
+  const error = () => 0.01 * 30 ** uniform();
+  const input = {
+    positions:
+      kind === 'velocities' ? undefined : simulatePositions(truth, times(kind === 'both' ? 4 : 10), error(), random),
+    velocities: kind === 'positions' ? undefined : simulateVelocities(truth, times(20), error(), random),
+  };
+  return { truth, input };
+}

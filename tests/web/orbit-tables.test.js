@@ -55,6 +55,7 @@ test.each([
   [withTimes('date', '01/02/2022', '03/02/2022'), /line 2: 'date' is '01\/02\/2022', which is not a number/],
   [CLEAN.replace('1.25', '1,25'), /line 3: there are 7 values for 6 columns/],
   [CLEAN.replaceAll(',', ';').replace('1.25', '1,250'), /line 3: 'dra' is '1,250', which is not a number with '.'/],
+  [CLEAN.replace('59640.5', '#REF!'), /line 3: 'mjd' is '#REF!'/],
   [CLEAN.replace('4.25', ''), /line 3: 'ddec' has no value/],
   [CLEAN.replace('0.006', '0'), /line 3: 'dra_err' is 0, but an error must be positive/],
   [CLEAN.replace('dra_err', 'weight'), /no column for dDra/],

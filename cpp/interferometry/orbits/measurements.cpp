@@ -44,7 +44,7 @@ Positions Positions::from(const Value& table) {
   for (int i = 0; i < result.size(); ++i) {
     // The errors lie along (s, c) and (c, −s): the ellipse's axes, radial and tangential, or East and South.
     const double s = std::sin(direction[i] * kDegree);
-    const double c = std::cos(direction[i] * kDegree);
+    const double c = direction[i] == 90 ? 0 : std::cos(direction[i] * kDegree);
     const double a = first_error[i];
     const double b = polar && !ellipse ? first[i] * second_error[i] * kDegree : -second_error[i];
     const double cross = correlation[i] * a * b;

@@ -130,6 +130,6 @@ export async function chooseModel(
     model,
     chart,
     starts: await separated(problem, model, peaks.values, run, options),
-    targetAcceptance: cost < HARD_COST ? 0.9 : 0.95,
+    targetAcceptance: [0.9, 0.95, 0.98][Number(cost >= HARD_COST) + Number(run.nDivergent > 0)],
   };
 }

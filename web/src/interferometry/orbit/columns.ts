@@ -97,7 +97,7 @@ function errorField(name: string, previous?: string): string | undefined {
   return stems.map((stem) => ERRORS[STEMS.get(stem) ?? '']).find(Boolean);
 }
 
-/** A column called just `error` belongs to the one before it. */
+/** A column called just `error` belongs to the one before it. RadVel's `mnvel` is in m/s. */
 export function identify(headings: readonly string[]): Column[] {
   const columns: Column[] = [];
   for (const heading of headings) {
@@ -118,7 +118,7 @@ export function identify(headings: readonly string[]): Column[] {
         .replace(UNIT_AT_END, cut),
     );
     const field = FIELDS.get(name) ?? errorField(name, columns.at(-1)?.field);
-    columns.push({ heading: heading.trim(), name, field, unit, offset });
+    columns.push({ heading: heading.trim(), name, field, unit: unit || (name === 'mnvel' ? 'ms' : ''), offset });
   }
   return columns;
 }

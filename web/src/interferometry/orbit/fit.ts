@@ -173,7 +173,7 @@ export async function fitOrbit(input: OrbitData, options: OrbitFitOptions = {}):
     targetAcceptance,
     ...sampling,
     seed,
-    complete: isMirrored(problem) ? (half) => withMirrorImages(half, problem) : undefined,
+    complete: isMirrored(problem) ? (half) => withMirrorImages(half, problem, chart?.kind === 'arc') : undefined,
     onProgress: ({ fraction }) => report(fraction),
   });
   const found = modes.map(({ fit, ...mode }) => ({ ...mode, values: fit.values }));

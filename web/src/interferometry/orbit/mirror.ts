@@ -50,11 +50,18 @@ export function cloudOf(run: Run): (values: Start) => boolean {
   return (values) => nearest(partsOf(values), draws) < 2 * typical;
 }
 
-/** Each mode with its image, unless its chains went there by themselves. */
-export function withMirrorImages(modes: Mode[], problem: Problem): Mode[] {
+/** Whether a run's draws and their images are one cloud, as when the orbit may be face-on. */
+function isOwnImage(run: Run, problem: Problem): boolean {
+  const covers = cloudOf(run);
+  const draws = orbitDraws(run, 41);
+  return draws.filter((draw) => covers(mirrored(draw as Start, problem))).length > draws.length / 2;
+}
+
+/** Each mode with its image, unless its chains were free to go there by themselves, and did. */
+export function withMirrorImages(modes: Mode[], problem: Problem, isConfined: boolean): Mode[] {
   return modes.flatMap((mode) => {
+    if (!isConfined && isOwnImage(mode.run, problem)) return [mode];
     const values = mirrored(mode.fit.values as Start, problem);
-    if (cloudOf(mode.run)(values)) return [mode];
     const draws = orbitDraws(mode.run, mode.run.stats.nSteps.length).map((draw) => mirrored(draw, problem));
     const trace = mapValues(mode.run.trace, (_, name) => draws.map((draw) => draw[name]));
     // The image took no gradients and made no transitions of its own.

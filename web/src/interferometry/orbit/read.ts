@@ -12,6 +12,9 @@ export interface TableOptions {
   object?: number;
 }
 
+/** In km/s. A table with larger velocities is surely in m/s. */
+const FASTEST = 5000;
+
 /** The table, and its rows that are about the primary or the chosen companion. */
 function open(owner: string, text: string, options: TableOptions): { table: Table; rows: Row[]; time?: TimeFormat } {
   check(`${owner}: the text`, text, textRule);
@@ -91,6 +94,11 @@ export function readVelocities(text: string, options: TableOptions = {}): Veloci
       if (!values) return [];
       const star: Star =
         field === 'rv' ? starIn(table, row, countsFromZero) : field === 'rv1' ? 'primary' : 'secondary';
+      if (Math.abs(values[field]) > FASTEST)
+        table.refuse(
+          `the velocity is ${values[field]} km/s; if the table is in m/s, say so in the heading, as in 'rv (m/s)'`,
+          row,
+        );
       const instrument = table.text(row, 'instrument');
       return [{ mjd: table.mjd(row, time), rv: values[field], dRv: values[errorOf(field)], star, instrument }];
     }),

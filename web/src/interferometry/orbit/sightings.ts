@@ -4,7 +4,7 @@ import type { Report } from '../../core/task.js';
 import { type Driver, runJobs } from '../../workers/jobs.js';
 import { DIAMETERS } from '../binary/model.js';
 import { type Findings, type Peak, searchArguments } from '../binary/search.js';
-import { splitByEpoch } from '../data.js';
+import type { OIArrays } from '../data.js';
 import { median, type Observed, type Offsets, type Sightings } from './problem.js';
 
 interface Night {
@@ -51,15 +51,21 @@ export async function findSightings(
   maxSep: number | undefined,
   driver: Driver<Report>,
 ): Promise<Sightings> {
-  const split = datasets.map((dataset) => splitByEpoch(dataset));
+  const split = await runJobs<(OIArrays & { mjd: Float64Array; phi: Float64Array })[]>(
+    datasets.map((data) => ({ command: 'splitNights', args: { data } })),
+    { ...driver, onReport: undefined },
+  );
   const epochs = split.flat();
   const jobs = epochs.map((epoch) => ({
     command: 'searchBinary',
-    args: searchArguments('fitOrbit', epoch, { maxSep, smearing: errors.smearing }),
+    args: {
+      ...searchArguments('fitOrbit', epoch, { maxSep, smearing: errors.smearing }),
+      bins: errors.smearing !== false,
+    },
   }));
   const found = (await runJobs<Findings>(jobs, driver)).map((findings, i) => ({
     ...findings,
-    mjd: median(Array.from(epochs[i].mjd ?? [])),
+    mjd: median(Array.from(epochs[i].mjd)),
   }));
   const seen = found.filter(({ significance }) => significance >= LEAST_SIGMA);
   if (seen.length === 0 && !positions)
@@ -77,7 +83,7 @@ export async function findSightings(
     peaks: peaks.filter(({ deltaChi2 }) => deltaChi2 > peaks[0].deltaChi2 - DECISIVE).slice(0, MOST_RIVALS),
   }));
   const flux = median(clearest.map(({ peaks }) => peaks[0].flux));
-  const hasTwin = flux > 0.7 || epochs.every(({ nPhi }) => nPhi === 0);
+  const hasTwin = flux > 0.7 || epochs.every(({ phi }) => phi.length === 0);
   const parts = split.map((own, i) => {
     const binned = own.map((epoch) => found[epochs.indexOf(epoch)].binned);
     return binned.some(Boolean) ? own.map((epoch, night) => binned[night] ?? epoch) : [datasets[i]];

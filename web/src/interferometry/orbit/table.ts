@@ -14,7 +14,8 @@ export interface Row {
 const MOST_CHARACTERS = 2 ** 25;
 const MOST_TITLE_LINES = 500;
 const SEPARATORS = [',', ';', '\t', '|', ' '];
-const COMMENT = /^\s*"?(#|%|\/\/|!|\\)+/;
+/** A spreadsheet's error, such as #REF!, is no comment. */
+const COMMENT = /^\s*"?(#(?!N\/A|[A-Z/0]+[!?])|%|\/\/|!|\\)+/;
 const MISSING = /^(|nan|na|n\/a|#n\/a|null|none|-+|–|—|\.\.\.|…)$/i;
 const ISO_DATE = /^\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)?)?$/;
 const MJD_OF_1900 = 15_020;
