@@ -46,6 +46,13 @@ function truthText(truth: Values | undefined): string {
   return ` The simulation had ${figures(100 * flux, 2)}% at ${figures(Math.hypot(dra, ddec), 4)} mas and ${fixed(angle, 1)}°.`;
 }
 
+function detectionTitle({ warnings, modes }: Outcome): string {
+  const warns = (code: string) => warnings.some((warning) => warning.code === code);
+  if (warns('poor-fit')) return 'two stars fit better than one, but do not meet the quoted errors';
+  if (warns('ridge')) return 'a companion is detected, somewhere along a ridge';
+  return `a companion is detected${modes[0].weight < 0.99 ? ', but its position is ambiguous' : ''}`;
+}
+
 export function verdict(
   outcome: Outcome,
   index: number,
@@ -66,16 +73,16 @@ export function verdict(
     const detail = `The best candidate reaches ${evidence} A detection needs 3σ and ln B above 5.`;
     return [headline(opening('no companion is detected'), detail + truthText(truth)), known(diameter)];
   }
-  const isRidge = outcome.warnings.some(({ code }) => code === 'ridge');
-  const isUnique = modes[0].weight >= 0.99;
-  const title = `a companion is detected${isRidge ? ', somewhere along a ridge' : isUnique ? '' : ', but its position is ambiguous'}`;
   const which =
     modes.length > 1
       ? ` This is solution ${index + 1} of ${modes.length}, with probability ${percent(modes[index].weight)}.`
       : '';
   const magnitudes = moments((modes[index].draws.trace.flux as number[]).map((flux) => -2.5 * Math.log10(flux)));
   return [
-    headline(opening(title), `It reaches ${evidence}${which}${truthText(truth)}`),
+    headline(
+      opening(detectionTitle(outcome)),
+      `It reaches ${evidence}${which}${truthText(truth)}${outcome.warnings.length > 0 ? ' Read the warnings below before quoting it.' : ''}`,
+    ),
     known({
       Separation: quoted('sep', ' mas'),
       'Position angle': quoted('pa', '°'),

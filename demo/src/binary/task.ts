@@ -107,6 +107,13 @@ console.log(\`The deepest limit is \${Math.max(...limits.curve.deltaMag).toFixed
   );
 }
 
+/** It is placed at its posterior mean, as the page quotes it. */
+function solutionOf({ weight, run }: BinaryFit['modes'][number]): Solution {
+  const whole = digest(run);
+  const { dra, ddec, sep, pa, flux } = Object.fromEntries(whole.rows.map(({ name, mean }) => [name, mean]));
+  return { dra, ddec, sep, pa, flux, weight, digest: whole, draws: plottable(run) };
+}
+
 async function compare({ model, modes: [{ fit }], seed }: BinaryFit): Promise<Comparison | Warning> {
   try {
     const [laplace, flow] = await Promise.all([
@@ -148,16 +155,7 @@ export async function binary(input: Input, page: Page<Events>): Promise<void> {
   });
   begin();
   const { detected, significance, logBayesFactor, maxSep, warnings } = result;
-  const modes = result.modes.map(({ dra, ddec, sep, pa, flux, weight, run }) => ({
-    dra,
-    ddec,
-    sep,
-    pa,
-    flux,
-    weight,
-    digest: digest(run),
-    draws: plottable(run),
-  }));
+  const modes = result.modes.map(solutionOf);
   page.outcome({
     detected,
     significance,

@@ -42,6 +42,8 @@ const LABELS: Record<string, string> = {
   positionScale: 'Position error scale',
 };
 
+const SYMBOLS = { ...LABELS, period: 'P (d)', ecc: 'e', inc: 'i (°)' };
+
 let truth: Values | undefined;
 
 function verdict(modes: Solution[], index: number): Child[] {
@@ -96,7 +98,7 @@ function showMode(modes: Solution[], warnings: Warning[], index: number): void {
     ? ['period', 'ecc', 'inc', 'mass1', 'mass2']
     : ['period', 'ecc', 'a_mas', 'inc', 'omega', 'K1', 'K2'];
   const names = wanted.filter((name) => rows[name]?.sd).slice(0, 5);
-  cards.corner.draw((width) => cornerPlot(draws, { names, labels: LABELS, truth, width }));
+  cards.corner.draw((width) => cornerPlot(draws, { names, labels: SYMBOLS, truth, width }));
   cards.summary.show(labelledTable(digest, LABELS));
   cards.diagnostics.show(fitFindings(warnings, modes, index));
 }

@@ -69,10 +69,15 @@ function solutionOf(
     digest: digest(run),
     draws: plottable(run),
     tracks: positions ? draws.map((draw) => predictOrbit(draw, oneOrbit(draw))) : [],
-    // Every draw is folded on the best orbit, as the data are.
+    // Phases count from the best orbit's periastron, as the data's do, since in a round orbit each draw has its own.
     curves:
       velocities.length > 0
-        ? draws.slice(0, 20).map((draw) => ({ ...predictOrbit(draw, oneOrbit(values)), phase: phasesOf(values.ecc) }))
+        ? draws
+            .slice(0, 20)
+            .map((draw) => ({
+              ...predictOrbit(draw, oneOrbit({ ...values, period: draw.period })),
+              phase: phasesOf(values.ecc),
+            }))
         : [],
     positions: positions && { ...positions, predicted: predictOrbit(values, positions.mjd) },
     velocities: velocities.map((series) => ({

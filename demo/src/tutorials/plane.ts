@@ -71,7 +71,7 @@ export class Plane {
   dots(layer: string, points: readonly Point[], style: Style): void {
     let d = '';
     for (const point of points) d += this.#to('M', point, 'h0');
-    this.#paint(layer, d, { width: 2.4, opacity: 0.55, ...style });
+    this.#paint(layer, d, { width: 2.4, opacity: 0.7, ...style });
   }
 
   lines(layer: string, lines: readonly (readonly Point[])[], style: Style): void {

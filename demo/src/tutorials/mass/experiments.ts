@@ -10,7 +10,6 @@ import {
   Model,
   MultivariateNormal,
   massFromCovariance,
-  massMatrix,
   Normal,
   NUTS,
   priorPredictive,
@@ -43,17 +42,6 @@ export function frequencies([[a, b], [, c]]: number[][], [[p, q], [, r]]: number
 /** The mass stays fixed, and the warm-up tunes only the step size. */
 export function drawWith(model: Model, mass: Mass, nSamples: number) {
   return new NUTS({ mass, seed: 1 }).sample(model, { q: [0, 0] }, { nSamples, nWarmup: 80 });
-}
-
-/** M as rows, whichever form it has. */
-export function rowsOf(mass: Mass): number[][] {
-  const [first, second] = massMatrix(mass);
-  return typeof first === 'number'
-    ? [
-        [first, 0],
-        [0, second as number],
-      ]
-    : [first, second as number[]];
 }
 
 /** The longest of a few trajectories, with a step short enough to look smooth. */

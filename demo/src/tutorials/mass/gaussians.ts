@@ -1,12 +1,12 @@
 // The three worked examples, and the race between the three forms.
-import type { Run } from 'cobnut';
+import { type Mass, massMatrix, type Run } from 'cobnut';
 import { element, facts, table } from '../../shell/dom.js';
 import { count, figures, fixed } from '../../shell/format.js';
 import { mean } from '../../shell/statistics.js';
 import { armsOf, gradientsPerEffectiveDraw, Lab } from '../lab.js';
 import { type Axes, BLUE, ORANGE, type Point } from '../plane.js';
 import { gaussianShape } from '../targets.js';
-import { drawWith, frequencies, gaussian, rowsOf, trajectory } from './experiments.js';
+import { drawWith, frequencies, gaussian, trajectory } from './experiments.js';
 
 const FORMS = { identity: 'Identity', diagonal: 'Diagonal', dense: 'Dense' };
 type Form = keyof typeof FORMS;
@@ -21,6 +21,17 @@ const tidy = (value: number) =>
         .replace(/\.$/, '');
 const matrix = (rows: number[][]) =>
   element('span', { class: 'matrix' }, ...rows.flat().map((entry) => element('span', {}, `${tidy(entry)} `)));
+
+/** M as rows, whichever form it has. */
+function rowsOf(mass: Mass): number[][] {
+  const [first, second] = massMatrix(mass);
+  return typeof first === 'number'
+    ? [
+        [first, 0],
+        [0, second as number],
+      ]
+    : [first, second as number[]];
+}
 
 function axesOut([across, up]: Point, labels = ['q₁', 'q₂']): Axes {
   return { x: { domain: [-across, across], label: labels[0] }, y: { domain: [-up, up], label: labels[1] } };
@@ -38,7 +49,7 @@ export function exampleLab(id: string, reach: Point, labels?: string[]): void {
     const run = drawWith(model, mass, 1000);
     const [, fastest] = frequencies(covariance, rowsOf(mass));
     const path = trajectory(model, mass, gaussianShape(...shape)(1.2, 1), 0.3 / fastest);
-    plane.dots('draws', pointsOf(run), { colour: BLUE, opacity: 0.4 });
+    plane.dots('draws', pointsOf(run), { colour: BLUE, opacity: 0.6 });
     plane.outline(gaussianShape(...shape));
     plane.lines(
       'path',
@@ -68,10 +79,12 @@ export function raceLab(): void {
   );
   lab.live(() => {
     const [ratio, rho] = ['ratio', 'rho'].map((name) => lab.settings.number(name));
-    const { model, masses } = gaussian(1, ratio, rho);
+    const { model, covariance, masses } = gaussian(1, ratio, rho);
     const bought = forms.map((form, i) => {
-      // Enough draws to spend the budget, at about as many steps as the frequencies' ratio calls for.
-      const run = drawWith(model, masses[form], form === 'identity' ? Math.ceil(450 / Math.sqrt(ratio)) : 450);
+      // No more draws are made than can be needed to spend the budget. A draw takes more steps than `mismatch`.
+      const [slow, fast] = frequencies(covariance, rowsOf(masses[form]));
+      const mismatch = (fast / slow) ** 0.7;
+      const run = drawWith(model, masses[form], Math.ceil(Math.min(450, 1000 / mismatch)));
       let spent = 0;
       const points = pointsOf(run).filter((_, draw) => {
         spent += run.stats.nSteps[draw];
