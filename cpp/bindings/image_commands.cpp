@@ -1,4 +1,7 @@
 // Pictures of sources, the scales of a coverage, and the fits that a reconstruction compares.
+#include <algorithm>
+#include <cmath>
+
 #include "bindings/conversions.hpp"
 #include "graph/ops.hpp"
 #include "interferometry/data/channels.hpp"
@@ -106,7 +109,10 @@ class ClimbTask final : public bindings::Task {
     const double volume = (target_->dimension() * kLogTwoPi - directions_->log_determinant()) / 2;
     result.emplace_back("evidence", std::isnan(volume) ? -kInfinity : volume - search_->best().loss);
     if (gives_mass_) {
-      const MetricRef metric = mass_from_directions(*target_, directions_->scale(), directions_->spectrum()).metric;
+      // Every prior here is proper, so only rounding beside a visibility null can make F look singular.
+      Spectrum spectrum = directions_->spectrum();
+      for (double& value : span_of(spectrum.values)) value = std::clamp(value, 1.0, 1e12);
+      const MetricRef metric = mass_from_directions(*target_, directions_->scale(), std::move(spectrum)).metric;
       result.emplace_back("mass", bindings::to_value(*metric));
     }
     return result;

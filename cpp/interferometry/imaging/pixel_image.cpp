@@ -34,12 +34,17 @@ Quadrants gaussian_field(const Parameters& field, int side, double pixel_scale) 
     });
   };
   const bool single = field.builder().single_precision();
-  Quadrants parts;
+  const auto shape_of = [&](int part) { return Shape{modes(part / 2), modes(part % 2)}; };
+  // One permutation for all four parts, so that its adjoint is one too.
+  Indices order;
   for (int part = 0; part < 4; ++part) {
-    const Shape shape{modes(part / 2), modes(part % 2)};
-    Indices chosen = strided_indices(shape, {2 * side, 2});
-    for (int& index : chosen) index += part / 2 * side + part % 2;
-    const Expr coefficients = (gather(amplitudes, chosen) * gather(latent, chosen)).with_shape(shape);
+    for (const int index : strided_indices(shape_of(part), {2 * side, 2}))
+      order.push_back(index + part / 2 * side + part % 2);
+  }
+  const Expr sorted = gather(amplitudes, order) * gather(latent, order);
+  Quadrants parts;
+  for (int part = 0, first = 0; part < 4; first += count(shape_of(part++))) {
+    const Expr coefficients = slice(sorted, first, count(shape_of(part))).with_shape(shape_of(part));
     parts[part] = constant_product(constant_product(cosines(part / 2), coefficients, single),
                                    transpose(cosines(part % 2)), single);
   }

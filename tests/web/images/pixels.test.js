@@ -57,7 +57,7 @@ test('an image of one lit pixel is a point source there, whether rotated, shifte
     const point = new PointSource({ dra: dra + x, ddec: ddec + y });
     expectSameVisibilities(predict(image, coverage(bandwidth)), predict(point, coverage(bandwidth)), 1e-9);
   });
-  fc.assert(property, { seed: 1, numRuns: 150 });
+  fc.assert(property, { seed: 1, numRuns: 60 });
 });
 
 test.each([

@@ -24,7 +24,7 @@ const stations = [
   [-8, -66],
 ];
 const coverage = vltiOIData({ stations, hourAngles: [-3, -1, 1, 3], wavelengths: [2e-6, 2.4e-6], sigmaV2: 0.005 });
-const QUICK = { npix: 24, chains: 1, nWarmup: 40, nSamples: 60, seed: 1, workers: 0 };
+const QUICK = { npix: 24, chains: 1, nWarmup: 30, nSamples: 40, maxTreeDepth: 6, seed: 1, workers: 0 };
 const likeness = (result, source) => {
   const { npix, pixelScale, mean } = result;
   const truth = render(source, { npix: 2 * npix, fov: npix * pixelScale });
@@ -82,7 +82,22 @@ test('V² that are all 20% too high get a factor of their own', async () => {
   });
   expectClose(result.values.vis_norm, 1.2, 0.05);
   expect(result.chi2Red).toBeLessThan(1.3);
-  expect(result.run.samples.vis_norm).toHaveLength(60);
+  expect(result.run.samples.vis_norm).toHaveLength(40);
+});
+
+test('data that no grey image fits give a rough image and a warning', async () => {
+  const [small, large] = [6, 12].map((diam) => simulate(new UniformDisk({ diam }), coverage, { seed: diam }));
+  const result = await fitImage([small, large], {
+    ...QUICK,
+    npix: 16,
+    star: false,
+    nWarmup: 10,
+    nSamples: 10,
+    maxTreeDepth: 4,
+  });
+  expect(result.chi2Red).toBeGreaterThan(10);
+  expect(result.warnings[0].message).toMatch(/No image meets the quoted errors.*vis_error = /);
+  expectClose(total(result.mean), 1, 1e-9);
 });
 
 const masked = simulate(

@@ -1,7 +1,7 @@
 // Chooses a plan by evidence: first among starts, while the error floor is lowered, and then among its neighbours.
 import { type Job, ownTurn } from '../../core/task.js';
 import { climb, climbJob, type Effort, type Resources, type Summit } from './climb.js';
-import { CENTROID_PIXELS, carried, type Extra, modelOf, type Plan, type Priors, type Start } from './plan.js';
+import { CENTROID_PIXELS, carried, type Extra, LATENT, modelOf, type Plan, type Priors, type Start } from './plan.js';
 import type { Survey } from './survey.js';
 import { type Choices, startingPlans } from './templates.js';
 
@@ -9,13 +9,16 @@ export type Candidate = Start & Summit;
 
 const ROUGH: Effort = { maxSteps: 30, tolerance: 0.3, weigh: true };
 const FINE: Effort = { maxSteps: 30, tolerance: 0.05, weigh: true, withMass: true };
-/** The error floor of each round, the most candidates that enter it, and how far behind in ln Z one may finish. */
+/**
+ * The error floor of each round, the most candidates that enter it, and how far behind in ln Z one may finish. If χ²/N
+ * stays above `hopeless`, no grey image fits, and lowering the floor further would only fit the misfit.
+ */
 const ROUNDS = [
-  { floor: 1, entrants: 6, behind: Infinity },
-  { floor: 0.3, entrants: 6, behind: 90 },
-  { floor: 0.1, entrants: 4, behind: 25 },
-  { floor: 0.02, entrants: 3, behind: 25 },
-  { floor: 0, entrants: 2, behind: 0 },
+  { floor: 1, entrants: 6, behind: Infinity, hopeless: Infinity },
+  { floor: 0.3, entrants: 6, behind: 90, hopeless: 3 },
+  { floor: 0.1, entrants: 4, behind: 25, hopeless: 3 },
+  { floor: 0.02, entrants: 3, behind: 25, hopeless: 8 },
+  { floor: 0, entrants: 2, behind: 0, hopeless: Infinity },
 ];
 /** The gains in ln Z that earn a change of σ or ℓ, a star or another site, a factor on V², and a wide field. */
 const WORTH = { move: 2, site: 5, norm: 20, wideField: 30 };
@@ -34,8 +37,6 @@ const MOVES = {
     { sigma: 0.5, length: 0.5 },
   ],
 };
-/** With χ²/N above this even for widened errors, no grey image fits, and lowering the floor would only fit the misfit. */
-const HOPELESS = 3;
 /** An error scale above this means that the quoted errors cannot be met. */
 const NOTICEABLE_SCALE = 1.15;
 
@@ -95,9 +96,13 @@ export class Search {
     const scales: Extra[] = hasPhases && !hasModes ? ['noise.vis_scale', 'noise.phi_scale'] : ['noise.vis_scale'];
     const isChromatic = band > 0.05 || 'env.flux.index' in this.priors;
     let field: (Start & { chi2Red?: number })[] = await startingPlans(this.survey, this.choices, this.resources);
-    for (const { plan } of field) plan.extras = plan.star && isChromatic ? ['env.flux.index'] : [];
+    for (const start of field) {
+      start.plan.extras = start.plan.star && isChromatic ? ['env.flux.index'] : [];
+      // The template's flux may lie outside a prior of the user's.
+      if ('env.flux' in this.priors) start.values = { [LATENT]: start.values[LATENT] };
+    }
 
-    for (const { floor, entrants, behind } of hasModes ? [{ floor: 0, entrants: 6, behind: 0 }] : ROUNDS) {
+    for (const { floor, entrants, behind, hopeless } of hasModes ? ROUNDS.slice(-1) : ROUNDS) {
       // Error scales start too high, since they fall more easily than they rise.
       const scale = Math.min(2 * Math.max(1, field[0].chi2Red ?? 1), 100);
       const startingScales = scales.filter((name) => !(name in this.priors)).map((name) => [name, scale]);
@@ -107,12 +112,12 @@ export class Search {
       }));
       const fitted = await this.#fit(starts, ROUGH);
       field = fitted.filter(({ evidence }) => !(evidence < fitted[0].evidence - behind));
-      if (floor < 0.1 || floor === 1 || !(fitted[0].chi2Red > HOPELESS)) continue;
+      if (!(fitted[0].chi2Red > hopeless)) continue;
 
       let helped = await this.#addSites(fitted[0]);
-      if (helped.chi2Red > HOPELESS) helped = await this.#walk(helped, MOVES.rougher);
+      if (helped.chi2Red > hopeless) helped = await this.#walk(helped, MOVES.rougher);
       const wider = changed(helped, { floor: floor * Math.sqrt(helped.chi2Red) });
-      if (helped.chi2Red > HOPELESS) return (await this.#fit([wider], ROUGH))[0];
+      if (helped.chi2Red > hopeless) return (await this.#fit([wider], ROUGH))[0];
       field = [helped];
     }
     return field[0] as Candidate;
