@@ -77,10 +77,10 @@ class ClimbTask final : public bindings::Task {
         gives_mass_(arguments["withMass"].flag()) {
     Random random;
     const Vector start = vector_of(starting_point(*target_, bindings::values_from(arguments["init"]), random, true));
-    search_ = levenberg_marquardt_by_prior(*target_, start,
-                                           {.objective = Objective::kPosterior,
-                                            .max_steps = arguments["maxSteps"].integer(),
-                                            .tolerance = arguments["tolerance"].number()});
+    search_ = rough_field_search(*target_, start,
+                                 {.objective = Objective::kPosterior,
+                                  .max_steps = arguments["maxSteps"].integer(),
+                                  .tolerance = arguments["tolerance"].number()});
   }
 
   bool step() override {

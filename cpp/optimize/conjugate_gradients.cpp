@@ -5,13 +5,15 @@
 
 namespace cobnut {
 
-ConjugateGradients::ConjugateGradients(Fisher& fisher, const Vector& gradient, Vector added, const Vector& scale)
+ConjugateGradients::ConjugateGradients(Fisher& fisher, const Vector& gradient, Vector added, const Vector& scale,
+                                       double patience)
     : fisher_(fisher),
       added_(std::move(added)),
       weight_(scale.cwiseInverse()),
       solution_(Vector::Zero(gradient.size())),
       residual_(-gradient),
       direction_(residual_.cwiseProduct(weight_)),
+      patience_(patience),
       size_(residual_.dot(direction_)),
       first_size_(size_) {}
 
@@ -29,7 +31,8 @@ bool ConjugateGradients::step() {
   const double previous = std::exchange(size_, residual_.dot(image));
   direction_ = image + size_ / previous * direction_;
   const int done = length(gains_) - 1;
-  return done < kMostIterations && (done <= kWindow || gains_[done] - gains_[done - kWindow] >= 0.1 * gains_[done]);
+  return done < kMostIterations &&
+         (done <= kWindow || gains_[done] - gains_[done - kWindow] >= patience_ * gains_[done]);
 }
 
 }  // namespace cobnut

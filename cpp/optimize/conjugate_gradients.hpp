@@ -8,8 +8,8 @@ namespace cobnut {
 /// quadratic model has nearly stopped falling (Nash & Sofer 1990).
 class ConjugateGradients {
  public:
-  /// diag(scale) is the preconditioner.
-  ConjugateGradients(Fisher& fisher, const Vector& gradient, Vector added, const Vector& scale);
+  /// diag(scale) is the preconditioner. It stops when eight products add less than `patience` of the fall.
+  ConjugateGradients(Fisher& fisher, const Vector& gradient, Vector added, const Vector& scale, double patience);
 
   /// False once it has finished.
   bool step();
@@ -18,7 +18,7 @@ class ConjugateGradients {
  private:
   Fisher& fisher_;
   Vector added_, weight_, solution_, residual_, direction_;
-  double size_, first_size_;
+  double patience_, size_, first_size_;
   std::vector<double> gains_{0};
 };
 

@@ -21,12 +21,13 @@ constexpr double kMostDamping = 1e14;
 
 class LevenbergMarquardt final : public Optimizer {
  public:
-  LevenbergMarquardt(Target& target, const Vector& start, const FitOptions& options, bool by_prior)
+  LevenbergMarquardt(Target& target, const Vector& start, const FitOptions& options, bool is_rough)
       : Optimizer(target, start, options, FitMethod::kLevenbergMarquardt, 1000),
         fisher_(target, options.objective),
         is_formed_(start.size() <= kMostFormed),
-        scales_by_prior_(!is_formed_ && (by_prior || fisher_.rows() < start.size())),
-        damping_(scales_by_prior_ ? 1e3 : 1e-3) {}
+        scales_by_prior_(!is_formed_ && (is_rough || fisher_.rows() < start.size())),
+        damping_(scales_by_prior_ ? 1e3 : 1e-3),
+        patience_(is_rough ? 0.1 : 0.01) {}
 
  private:
   using Stage = FitStatus (LevenbergMarquardt::*)(const Vector& solution);
@@ -61,7 +62,10 @@ class LevenbergMarquardt final : public Optimizer {
       scale_[i] += bend_[i];
       // With no prior, nothing else holds back a coordinate that F hardly sees, such as a faint pixel's
       // logarithm. This keeps its steps to about 1 at the first damping, and lets go as that falls.
-      if (scale_.size() > kMostUnguarded && fisher_.prior()[i] == 0) scale_[i] += 1e3 * std::abs(best().gradient[i]);
+      if (scale_.size() > kMostUnguarded && fisher_.prior()[i] == 0 && bounded()[i] == 0) {
+        scale_[i] += 1e3 * std::abs(best().gradient[i]);
+        is_guarded_ = true;
+      }
       if (!(scale_[i] > 0)) scale_[i] = 1;
     }
   }
@@ -70,7 +74,7 @@ class LevenbergMarquardt final : public Optimizer {
   FitStatus solve(double damping, const Vector& gradient, Stage next) {
     const Vector added = bend_ + damping * scale_;
     if (!is_formed_) {
-      solver_.emplace(fisher_, gradient, added, scale_);
+      solver_.emplace(fisher_, gradient, added, scale_, patience_);
       next_ = next;
       return FitStatus::kRunning;
     }
@@ -143,7 +147,8 @@ class LevenbergMarquardt final : public Optimizer {
     damping_ *= std::exchange(growth_, 2 * growth_);
     if (damping_ < kMostDamping) return solve(damping_, best().gradient, &LevenbergMarquardt::propose);
     damping_ = 1e-3;
-    return solve(kLeastDamping, best().gradient, &LevenbergMarquardt::give_up);
+    // Undamped, F would promise a gain from making dark pixels darker than black.
+    return solve(is_guarded_ ? 1e-6 : kLeastDamping, best().gradient, &LevenbergMarquardt::give_up);
   }
 
   FitStatus give_up(const Vector& undamped) {
@@ -154,7 +159,9 @@ class LevenbergMarquardt final : public Optimizer {
   Fisher fisher_;
   bool is_formed_;
   bool scales_by_prior_;
+  bool is_guarded_ = false;
   double damping_;
+  double patience_;
   double growth_ = 2;
   /// How much the loss changed over steps too short to change it, as it does in single precision.
   double noise_ = 0;
@@ -174,8 +181,7 @@ std::unique_ptr<Optimizer> levenberg_marquardt(Target& target, const Vector& sta
   return std::make_unique<LevenbergMarquardt>(target, start, options, false);
 }
 
-std::unique_ptr<Optimizer> levenberg_marquardt_by_prior(Target& target, const Vector& start,
-                                                        const FitOptions& options) {
+std::unique_ptr<Optimizer> rough_field_search(Target& target, const Vector& start, const FitOptions& options) {
   return std::make_unique<LevenbergMarquardt>(target, start, options, true);
 }
 

@@ -4,8 +4,8 @@
 
 namespace cobnut {
 
-/// As `levenberg_marquardt`, but a large model's steps are measured against its prior however many
-/// rows it has. That suits a field, whose data inform few combinations of all its coordinates.
-std::unique_ptr<Optimizer> levenberg_marquardt_by_prior(Target& target, const Vector& start, const FitOptions& options);
+/// As `levenberg_marquardt`, for a quick and rough fit of a field, whose data inform few combinations of
+/// its coordinates: steps are measured against the prior however many rows there are, and solved loosely.
+std::unique_ptr<Optimizer> rough_field_search(Target& target, const Vector& start, const FitOptions& options);
 
 }  // namespace cobnut

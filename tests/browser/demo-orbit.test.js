@@ -27,9 +27,7 @@ test('an orbit gives its masses, and its tables can be dropped one after the oth
     expect(await site.facts('#verdict')).toEqual(facts);
     expect((await outputOf(await site.offered('Script'), 'orbit.csv')).equals(await site.offered('Draws'))).toBe(true);
 
-    expect(await site.refusalOf({ name: 'other.csv', bytes: 'mjd,flux\n59000,2\n' })).toMatch(
-      /measurements/,
-    );
+    expect(await site.refusalOf({ name: 'other.csv', bytes: 'mjd,flux\n59000,2\n' })).toMatch(/measurements/);
     expect(await site.refusalOf({ name: 'typo.csv', bytes: 'mjd,rv,rv_err\n59000,1.O,2\n' })).toMatch(/1\.O/);
     expect(await site.facts('#verdict')).toEqual(facts);
   }));

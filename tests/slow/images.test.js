@@ -55,7 +55,7 @@ describe('the ring seen by AMI', () => {
 
   test.each([128, 256])('is sampled with a low-rank mass at %d² pixels', async (npix) => {
     const model = ring.model(npix);
-    const best = await fit(model, { tolerance: 1e-3 });
+    const best = await fit(model, { tolerance: 0.05 });
     const mass = gaussNewtonMass(model, best.values);
     expect([mass.form, mass.rank < 64]).toEqual(['lowRank', true]);
     const run = await sample(model, {

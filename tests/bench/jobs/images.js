@@ -56,12 +56,11 @@ row(
 );
 
 for (const [npix, draws] of [
-  [128, 16],
-  [196, 8],
-  [256, 6],
+  [128, 12],
+  [256, 4],
 ]) {
   const model = ring.model(npix);
-  const { values: init } = await fit(model, { tolerance: 0.01, workers: 0 });
+  const { values: init } = await fit(model, { tolerance: 0.5, workers: 0 });
   const mass = gaussNewtonMass(model, init);
   row(
     `${npix}² pixels: a leapfrog step (${mass.form}, rank ${mass.rank})`,

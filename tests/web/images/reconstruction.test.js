@@ -79,6 +79,7 @@ test('V² that are all 20% too high get a factor of their own', async () => {
     method: 'laplace',
     chains: undefined,
     nWarmup: undefined,
+    maxTreeDepth: undefined,
   });
   expectClose(result.values.vis_norm, 1.2, 0.05);
   expect(result.chi2Red).toBeLessThan(1.3);

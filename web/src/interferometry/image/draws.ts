@@ -101,6 +101,9 @@ export async function drawImages(
   watch: Watcher,
 ): Promise<Maps> {
   const run = await ((options.method ?? 'nuts') === 'nuts' ? nuts : approximate)(model, best, options, seed, watch);
+  for (const warning of run.warnings.filter(({ code }) => code === 'divergences')) {
+    warning.message = `${(run as Run).nDivergent} transitions diverged, so the draws may miss some bright, compact features. Raise targetAcceptance to 0.95 or more, or give a smaller sigma.`;
+  }
   const moments = 'moments' in run ? run.moments[BRIGHTNESS] : undefined;
   if (moments) {
     const [mean, sd] = [moments.mean, moments.sd].map((map) => Float64Array.from(map as number[]));
