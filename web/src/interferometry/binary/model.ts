@@ -72,7 +72,7 @@ export interface Plan {
 /** The free sites of a position. */
 export function positionSites({ ridge }: Plan, dra: number, ddec: number): Record<string, number> {
   if (ridge === undefined) return { dra, ddec };
-  const [sin, cos] = [Math.sin(ridge), Math.cos(ridge)];
+  const [sin, cos] = [Math.sin(ridge), Math.cos(ridge)].map(Math.fround);
   return { along: dra * sin + ddec * cos, across: dra * cos - ddec * sin };
 }
 

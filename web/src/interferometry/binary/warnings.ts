@@ -10,7 +10,8 @@ export function ridgeOf(covariance: Float64Array, fringe: number): { angle: numb
   const spread = Math.hypot((east - north) / 2, mixed);
   const [length, width] = [spread, -spread].map((part) => Math.sqrt(Math.max(0, (east + north) / 2 + part)));
   const isRidge = length > 10 * width && length > fringe / 10;
-  return isRidge ? { angle: Math.atan2(2 * mixed, north - east) / 2, length } : undefined;
+  // Engines differ in the last bit of atan2, which would change every draw.
+  return isRidge ? { angle: Math.fround(Math.atan2(2 * mixed, north - east) / 2), length } : undefined;
 }
 
 /** Errors that are out by more than this mean that the model, or the calibration, is wrong. */
