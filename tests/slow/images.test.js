@@ -31,16 +31,6 @@ describe('the ring seen by AMI', () => {
       .filter(({ name }) => name.startsWith('env.brightness'))
       .map((row, i) => ((row.mean - imageMean[i]) * row.sd) / imageSd[i] / row.mcse / Math.sqrt(1 + 600 / 4000))
       .filter((_, i) => imageSd[i] > 0);
-    console.log(
-      'Z',
-      mean(z),
-      sd(z),
-      median(z.map(Math.abs)),
-      median(run.stats.nSteps),
-      run.nDivergent,
-      mean(run.trace['env.flux']),
-      sd(run.trace['env.flux']),
-    );
     // Neighbours are correlated, so there are only some tens of independent pixels.
     expect(Math.abs(mean(z))).toBeLessThan(0.5);
     expectClose(sd(z), 1, 0.35);
@@ -67,15 +57,6 @@ describe('the ring seen by AMI', () => {
       keep: ['env.flux'],
       seed: 1,
     });
-    console.log(
-      'BIG',
-      npix,
-      mass.rank,
-      median(run.stats.nSteps),
-      run.stepSize,
-      run.nDivergent,
-      mean(run.trace['env.flux']),
-    );
     expect(median(run.stats.nSteps)).toBeLessThanOrEqual(127);
     expectClose(mean(run.trace['env.flux']), ring.posterior.flux.mean, 0.01);
     expect(run.moments['env.brightness'].mean).toHaveLength(npix ** 2);

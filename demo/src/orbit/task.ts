@@ -72,12 +72,10 @@ function solutionOf(
     // Phases count from the best orbit's periastron, as the data's do, since in a round orbit each draw has its own.
     curves:
       velocities.length > 0
-        ? draws
-            .slice(0, 20)
-            .map((draw) => ({
-              ...predictOrbit(draw, oneOrbit({ ...values, period: draw.period })),
-              phase: phasesOf(values.ecc),
-            }))
+        ? draws.slice(0, 20).map((draw) => ({
+            ...predictOrbit(draw, oneOrbit({ ...values, period: draw.period })),
+            phase: phasesOf(values.ecc),
+          }))
         : [],
     positions: positions && { ...positions, predicted: predictOrbit(values, positions.mjd) },
     velocities: velocities.map((series) => ({
