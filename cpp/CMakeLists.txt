@@ -11,6 +11,20 @@ target_compile_options(cobnut PUBLIC $<BUILD_INTERFACE:-Wall -Wextra -Wno-missin
 # Fused multiply-adds would make native results differ from those in WebAssembly.
 target_compile_options(cobnut PRIVATE -ffp-contract=off -fno-math-errno)
 
+# Parsing Eigen takes longer than compiling most files, so a unity build makes a few large units. Names in
+# anonymous namespaces must then differ between files, except the bindings' lists of commands.
+foreach(source ${sources} ${binding_sources})
+  file(RELATIVE_PATH path ${CMAKE_CURRENT_SOURCE_DIR} ${source})
+  string(REGEX MATCH "^(interferometry|bindings|model|graph)" folder ${path})
+  string(REPLACE graph model group "unit_${folder}")
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+endforeach()
+function(group_units target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP UNITY_BUILD_UNIQUE_ID kUnitFile)
+  target_compile_definitions(${target} PRIVATE $<$<BOOL:${CMAKE_UNITY_BUILD}>:kCommands=kUnitFile>)
+endfunction()
+group_units(cobnut)
+
 if(EMSCRIPTEN)
   include(wasm.cmake)
   return()
@@ -26,20 +40,11 @@ if(COBNUT_SANITIZE)
   target_link_options(cobnut PUBLIC ${sanitizers})
 endif()
 
-# Natively the bindings are only checked, by the compiler and by clang-tidy.
+# Natively the bindings are only checked, by clang-tidy.
+list(FILTER binding_sources EXCLUDE REGEX "embind")
 add_library(bindings OBJECT EXCLUDE_FROM_ALL ${binding_sources})
-set_source_files_properties(bindings/embind.cpp PROPERTIES HEADER_FILE_ONLY ON)
 target_link_libraries(bindings PRIVATE cobnut)
-set_target_properties(bindings PROPERTIES UNITY_BUILD_UNIQUE_ID kUnitFile)
-target_compile_definitions(bindings PRIVATE $<$<BOOL:${CMAKE_UNITY_BUILD}>:kCommands=kUnitFile>)
-
-# Parsing Eigen takes longer than compiling most files, so a unity build makes one unit of each folder.
-set_target_properties(cobnut bindings PROPERTIES UNITY_BUILD_MODE GROUP)
-foreach(source ${sources} ${binding_sources})
-  cmake_path(GET source PARENT_PATH folder)
-  cmake_path(GET folder FILENAME group)
-  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
-endforeach()
+group_units(bindings)
 
 install(TARGETS cobnut EXPORT targets)
 install(DIRECTORY ./ DESTINATION include/cobnut FILES_MATCHING PATTERN "*.hpp" PATTERN bindings EXCLUDE)

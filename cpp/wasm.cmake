@@ -10,6 +10,7 @@ target_compile_definitions(cobnut PUBLIC NDEBUG EIGEN_STACK_ALLOCATION_LIMIT=327
 
 add_executable(core ${binding_sources})
 target_link_libraries(core PRIVATE cobnut)
+group_units(core)
 set_target_properties(core PROPERTIES SUFFIX .mjs RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
 target_link_options(core PRIVATE
   ${COBNUT_LINK_LEVEL} -msimd128 -fwasm-exceptions -lembind -Wno-version-check --no-entry

@@ -19,6 +19,7 @@ export function configure(kind) {
       CMAKE_TOOLCHAIN_FILE: join(emscripten, 'cmake/Modules/Platform/Emscripten.cmake'),
       COBNUT_HEADERS: headers,
       COBNUT_LINK_LEVEL: process.env.COBNUT_QUICK_LINK ? '-O1;--profiling-funcs' : '-O3',
+      CMAKE_UNITY_BUILD: process.env.COBNUT_QUICK_LINK ? 'OFF' : 'ON',
     },
     sanitized: { ...native, COBNUT_SANITIZE: 'ON', CMAKE_INSTALL_MESSAGE: 'NEVER', COBNUT_TESTS: 'ON' },
     native: { ...native, CMAKE_BUILD_TYPE: 'Release', COBNUT_BENCHMARKS: 'ON' },

@@ -23,7 +23,14 @@ export function lint() {
   run('npx', ['tsc', '-p', '.']);
 }
 
-/** clang-tidy takes minutes, most of them spent in Eigen, so it reads each folder as one unit. */
+/** clang-tidy takes minutes, most of them spent in Eigen, so it reads the few units of a unity build. */
 export function tidy() {
-  toolchain().tool('run-clang-tidy', ['-p', configure('tidy'), '-quiet', '-j', String(availableParallelism())]);
+  toolchain().tool('run-clang-tidy', [
+    '-p',
+    configure('tidy'),
+    '-quiet',
+    '-j',
+    String(availableParallelism()),
+    '/Unity/|/tests/',
+  ]);
 }

@@ -21,7 +21,7 @@ constexpr std::array<Point, 7> kNirissHoles{{{0, -2.64},
 constexpr double kHoleDiameter = 0.82;
 
 /// From North towards East.
-Point rotated(Point p, double degrees) { return p * std::polar(1.0, -degrees * kDegree); }
+Point turned_point(Point p, double degrees) { return p * std::polar(1.0, -degrees * kDegree); }
 
 void add_sample(Observations& data, Point baseline, double wavelength) {
   data.u.push_back(baseline.real());
@@ -85,7 +85,7 @@ Spectrum modes_without(const Vector& weights, Matrix responses) {
 
 Observations nrm_coverage(double wavelength, double rotation, double sigma_v2, double sigma_phase) {
   std::vector<Point> holes;
-  for (const Point hole : kNirissHoles) holes.push_back(rotated(hole, rotation));
+  for (const Point hole : kNirissHoles) holes.push_back(turned_point(hole, rotation));
   Observations data;
   add_frame(data, holes, {&wavelength, 1}, sigma_v2, sigma_phase);
   return data;
@@ -130,7 +130,7 @@ Observations ami_coverage(double wavelength, double pitch, double rotation, doub
       const Point cell(pitch * column, pitch * row);
       if (transfer(cell) <= 0) continue;
       transfers.push_back(transfer(cell) / sigma);
-      add_sample(data, rotated(cell, rotation), wavelength);
+      add_sample(data, turned_point(cell, rotation), wavelength);
     }
   }
   const int cells = data.samples();

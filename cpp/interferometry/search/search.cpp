@@ -14,7 +14,7 @@ namespace {
 /// Above this flux, the matched filter is only a guide.
 constexpr double kBright = 0.03;
 /// A peak whose deviance is this far above the best has a negligible weight.
-constexpr double kNegligible = 25;
+constexpr double kNegligiblePeak = 25;
 constexpr int kMostStarts = 64;
 /// The fall in deviance at which a star counts as resolved. Leaving out the primary's diameter biases
 /// the flux, so it is kept on weaker evidence.
@@ -265,7 +265,7 @@ void BinarySearch::review_peaks() {
   }
   scan_.reset();
   const Solution& best = found_.peaks[0];
-  const bool is_bright = best.binary[kFlux] > kBright && best.deviance < found_.star.deviance - kNegligible;
+  const bool is_bright = best.binary[kFlux] > kBright && best.deviance < found_.star.deviance - kNegligiblePeak;
   const std::vector<double>& vis = fitter_.data().vis;
   const bool may_be_bright = is_bright || (!vis.empty() && std::ranges::min(vis) < 0.6);
   for (const double squared : {is_bright ? best.binary[kPrimary] : amplitude_diameter_, amplitude_diameter_, 0.0}) {
@@ -281,7 +281,7 @@ void BinarySearch::review_peaks() {
     return;
   }
   for (const Solution& peak : found_.peaks) {
-    if (peak.deviance > best.deviance + kNegligible || length(queued_) >= kMostStarts) break;
+    if (peak.deviance > best.deviance + kNegligiblePeak || length(queued_) >= kMostStarts) break;
     if (is_bright || fitter_.data().phi.empty()) refine_with_mirror(peak.binary, peak.free, errors());
   }
   next_ = &BinarySearch::refit_star;
@@ -331,7 +331,7 @@ void BinarySearch::choose_diameters() {
   }
   const Solution& model = refined_[chosen];
   for (const Solution& peak : found_.peaks) {
-    if (peak.deviance > found_.peaks[0].deviance + kNegligible || length(queued_) >= kMostStarts) break;
+    if (peak.deviance > found_.peaks[0].deviance + kNegligiblePeak || length(queued_) >= kMostStarts) break;
     if (queued_.empty()) {
       refine_with_mirror(model.binary, model.free, Errors::kIndependent);
     } else {
@@ -343,7 +343,7 @@ void BinarySearch::choose_diameters() {
 
 void BinarySearch::finish() {
   merge_into(found_.starts);
-  const double worst = found_.starts[0].deviance + kNegligible;
+  const double worst = found_.starts[0].deviance + kNegligiblePeak;
   while (found_.starts.back().deviance > worst) found_.starts.pop_back();
 }
 

@@ -68,7 +68,9 @@ export function surveyOf(data: OIArrays | readonly OIArrays[], smearing?: boolea
     warnings.push({ code: 'no-phases', message });
   }
   const wavelength = (least(wavelengths) + most(wavelengths)) / 2;
-  const spread = Math.sqrt(phases.reduce((sum, phi) => sum + Math.sin(phi / 2) ** 2, 0) / (phases.length || 1));
+  const spread = Math.sqrt(
+    phases.reduce((sum, phi) => sum + Math.fround(Math.sin(phi / 2)) ** 2, 0) / (phases.length || 1),
+  );
   return {
     ...resolution,
     data: (Array.isArray(data) ? datasets : datasets[0]) as unknown as OIArrays,
