@@ -19,10 +19,14 @@ async function sampled(model, init) {
   const runs = [];
   for (const seed of [0, 1, 2, 3, 4, 5]) {
     const { seconds, result } = await timed(() => sample(model, { init: best, mass, chains: 1, seed, workers: 0 }));
+    // Like the peer's, a step's time leaves out turning draws into elements.
+    const bare = await timed(() =>
+      sample(model, { init: best, mass, chains: 1, nWarmup: 3000, nSamples: 1, seed, workers: 0 }),
+    );
     const size = Math.min(...summary(result).map(({ essBulk }) => essBulk));
     const steps = result.stats.nSteps.reduce((a, b) => a + b);
     runs.push({
-      step: (1e6 * seconds) / result.nGradients,
+      step: (1e6 * bare.seconds) / bare.result.nGradients,
       rate: size / seconds,
       steps: steps / 1000,
       cost: steps / size,

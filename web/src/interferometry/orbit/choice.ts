@@ -7,7 +7,7 @@ import { summary } from '../../results/summary.js';
 import type { Run } from '../../sampling/run.js';
 import { sample } from '../../sampling/sample.js';
 import type { AsyncOptions } from '../../workers/jobs.js';
-import type { Chart } from './elements.js';
+import { type Chart, portable } from './elements.js';
 import { cloudOf, mirrored } from './mirror.js';
 import { allowsChart, orbitModel } from './model.js';
 import { predictOrbit } from './predict.js';
@@ -39,7 +39,7 @@ export function timeOfBestPhase({ series, seriesSites, tRef }: Problem, best: St
       moment += weight * (time - tRef);
     });
   });
-  return tRef + (moment / weights || 0);
+  return tRef + portable(moment / weights || 0);
 }
 
 /** From the likeliest to suit. */
@@ -56,7 +56,7 @@ function chartsFor(problem: Problem, peaks: Peaks): Chart[] {
     series.length > 0 ? [{ ...elements, lead: timeOfBestPhase(problem, best) - tRef }, elements] : [elements];
   if (!reference || !isEccentric || !(priors.period instanceof Distribution) || spanOf(problem) > 2 * best.period)
     return charts;
-  const time = (best.period / (2 * Math.PI)) * (reference.sep / best.a_mas) ** 1.5;
+  const time = (best.period / (2 * Math.PI)) * portable((reference.sep / best.a_mas) ** 1.5);
   const state: Chart = { ...elements, kind: 'state', length: reference.sep, time };
   if (series.length > 0) return [...charts, state];
   // This arc covers half of the posterior, and the other half is its mirror image.

@@ -22,6 +22,9 @@ const UNBOUNDED = ['Normal', 'StudentT', 'Cauchy', 'Flat'];
 const LIMITS: Record<string, number> = { ecc: 1, inc: 180 };
 const UNLIMITED = ['omega', 'Omega', 'meanAnomaly', 'positionAngle', 't_peri'];
 
+/** Engines differ in the last bit of sines and powers, which would change every draw that followed from them. */
+export const portable = Math.fround;
+
 export const descriptionOf = (given: unknown): Distribution['description'] =>
   given instanceof Distribution ? given.description : {};
 
@@ -46,7 +49,7 @@ export function rangeOf(prior: unknown): [number, number] {
   if (typeof low === 'number' && typeof high === 'number') return [low, high];
   if (typeof mu !== 'number' || typeof sigma !== 'number') return [-Infinity, Infinity];
   const ends: [number, number] = [mu - SIGMAS * sigma, mu + SIGMAS * sigma];
-  return type === 'LogNormal' ? [Math.exp(ends[0]), Math.exp(ends[1])] : ends;
+  return type === 'LogNormal' ? [portable(Math.exp(ends[0])), portable(Math.exp(ends[1]))] : ends;
 }
 
 /** NaN if the prior has no plain centre. */

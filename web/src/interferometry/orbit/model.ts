@@ -12,7 +12,7 @@ import { KeplerOrbit, OrbitalBinary, type OrbitParameters } from './orbit.js';
 import type { Problem } from './problem.js';
 
 /** The period at 1 au from a solar mass in days, and 1 au/day in km/s (IAU 2012 B2 and 2015 B3). */
-export const SOLAR_YEAR = (2 * Math.PI * Math.sqrt(149_597_870_700 ** 3 / 1.3271244e20)) / 86_400;
+export const SOLAR_YEAR = (2 * Math.PI * 149_597_870_700 * Math.sqrt(149_597_870_700 / 1.3271244e20)) / 86_400;
 export const AU_PER_DAY = 149_597_870.7 / 86_400;
 
 const ELEMENTS = ['period', 'ecc', 'a_mas', 'inc', 'omega', 'Omega', 'meanAnomaly', 't_peri'];

@@ -13,6 +13,7 @@ import {
 } from '../../model/distributions.js';
 import type { OIArrays } from '../data.js';
 import type { ErrorModel } from '../errors.js';
+import { portable } from './elements.js';
 import type { CartesianPositions, Positions, Series, Velocities } from './measurements.js';
 import { labelOf } from './observe.js';
 
@@ -102,7 +103,7 @@ function referenceOf(track: Offsets | undefined, series: Series[]): Pick<Problem
     .filter(({ sep }) => sep >= 0.8 * typical)
     .sort((a, b) => Math.abs(a.mjd - middle) - Math.abs(b.mjd - middle) || a.mjd - b.mjd);
   if (sep === 0) refuse('fitOrbit: most of the positions are at the primary itself');
-  return { tRef: mjd, reference: { sep, pa } };
+  return { tRef: mjd, reference: { sep: portable(sep), pa: portable(pa) } };
 }
 
 function sitesOfSeries(series: Series[]): Problem['seriesSites'] {
@@ -143,7 +144,7 @@ function defaultPriors(
     meanAnomaly: angle,
   };
   if (tracks.length > 0) {
-    const widest = most(tracks[0].dra.map((dra, i) => Math.hypot(dra, tracks[0].ddec[i])));
+    const widest = most(tracks[0].dra.map((dra, i) => portable(Math.hypot(dra, tracks[0].ddec[i]))));
     Object.assign(priors, {
       a_mas: new LogUniform(widest / 100, widest * 1e6),
       inc: new IsotropicInclination(),

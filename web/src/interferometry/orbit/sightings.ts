@@ -23,7 +23,7 @@ function trackOf(choices: { mjd: number; peak: Peak }[], fringe: number): Offset
   // A night's own errors leave out its calibration, and the companion's motion during it.
   const floor = fringe / 200;
   const column = (of: (peak: Peak) => number) => choices.map(({ peak }) => of(peak));
-  const error = (variance: number) => Math.sqrt(variance + floor ** 2) || fringe;
+  const error = (variance: number) => Math.sqrt(variance + floor * floor) || fringe;
   return {
     mjd: choices.map(({ mjd }) => mjd),
     dra: column(({ dra }) => dra),

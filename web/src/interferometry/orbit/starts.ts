@@ -3,7 +3,7 @@
 import type { Report } from '../../core/task.js';
 import { Distribution } from '../../model/distributions.js';
 import { type Driver, runJobs } from '../../workers/jobs.js';
-import { centreOf, descriptionOf, rangeOf } from './elements.js';
+import { centreOf, descriptionOf, portable, rangeOf } from './elements.js';
 import { velocityTable } from './measurements.js';
 import { AU_PER_DAY, SOLAR_YEAR } from './model.js';
 import { predictOrbit } from './predict.js';
@@ -42,13 +42,14 @@ function orientations(
 function scaleStarts(start: Start, { priors, derivedPriors, given }: Problem): Start {
   if (!('parallax' in priors)) return {};
   const { period, ecc, a_mas, inc, K1, K2 } = start;
-  const speed =
-    (2 * Math.PI * AU_PER_DAY * a_mas * Math.sin((inc * Math.PI) / 180)) / (period * Math.sqrt(1 - ecc ** 2));
+  const speed = portable(
+    (2 * Math.PI * AU_PER_DAY * a_mas * Math.sin((inc * Math.PI) / 180)) / (period * Math.sqrt(1 - ecc ** 2)),
+  );
   const mass =
     ['massTotal', 'mass1', 'mass2']
       .map((name) => name in derivedPriors && centreOf(derivedPriors[name]))
       .find((x) => x) || 1;
-  const dynamical = K1 && K2 ? speed / (K1 + K2) : a_mas / Math.cbrt(mass * (period / SOLAR_YEAR) ** 2);
+  const dynamical = K1 && K2 ? speed / (K1 + K2) : a_mas / portable(Math.cbrt(mass * (period / SOLAR_YEAR) ** 2));
   const parallax = (given.has('parallax') && centreOf(priors.parallax)) || dynamical;
   const share = Math.min(0.9, Math.max(1e-4, K1 ? (K1 * parallax) / speed : 1 - (K2 * parallax) / speed));
   return {
@@ -83,7 +84,7 @@ function startsFrom(rough: RoughOrbit, problem: Problem): Start[] {
   rough.series.forEach(([offset, scatter], i) => {
     const error = median(series[i].dRv);
     shared[seriesSites[i].gamma] ??= offset;
-    shared[seriesSites[i].jitter] = Math.sqrt(Math.max(scatter ** 2 - error ** 2, (error / 3) ** 2));
+    shared[seriesSites[i].jitter] = portable(Math.sqrt(Math.max(scatter ** 2 - error ** 2, (error / 3) ** 2)));
   });
   return orientations(rough, problem).map((orbit) => {
     // With ω fixed, the phase takes up the difference, which is exact for a circle.
