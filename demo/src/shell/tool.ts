@@ -22,7 +22,12 @@ if (matchMedia('(max-width: 900px)').matches) {
 const rehearsal = {
   trace: { x: Array.from({ length: 100 }, Math.random), y: Array.from({ length: 100 }, Math.random) },
 };
-for (const plot of [tracePlot, cornerPlot]) workerScript.then(() => setTimeout(() => plot(rehearsal), 40));
+const warmUps = [
+  () => (1).toLocaleString('en-US'),
+  () => tracePlot(rehearsal, { names: ['x'] }),
+  () => cornerPlot(rehearsal),
+];
+for (const warmUp of warmUps) workerScript.then(() => setTimeout(warmUp, 40));
 
 export const samplerSettings = () => ({
   chains: settings.optional('chains'),

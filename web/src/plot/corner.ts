@@ -49,7 +49,7 @@ function roundTicks(low: number, high: number, most: number): number[] {
 function axisOf(entry: Entry, series: Draws[], truths: Readonly<Values>, mostTicks: number): Axis {
   const raw = series.map((draws) => columnOf(draws, entry));
   const unwrap = unwrapper(entry.site, raw[0]);
-  const columns = raw.map((column) => column.map(unwrap));
+  const columns = entry.site.period ? raw.map((column) => column.map(unwrap)) : raw;
   const bulk = extent(
     columns.map((column) => quantiles(column, [0.004, 0.996])),
     0.2,
@@ -59,9 +59,10 @@ function axisOf(entry: Entry, series: Draws[], truths: Readonly<Values>, mostTic
   const truth = unwrap([truths[entry.site.name]].flat()[entry.index]);
   const [low, high] = [Math.max(bulk[0], whole[0]), Math.min(bulk[1], whole[1])];
   const place = (value: number) => (value - low) / (high - low);
+  for (const column of columns) for (let i = 0; i < column.length; i++) column[i] = place(column[i]);
   return {
     label: entry.label,
-    positions: columns.map((column) => column.map(place)),
+    positions: columns,
     ticks: roundTicks(low, high, mostTicks).map((value) => ({ at: place(value), text: tickLabel(value) })),
     truth: place(truth),
   };
@@ -101,16 +102,16 @@ function jointMarks({ left, bottom, size }: Cell, across: Axis, up: Axis, diverg
       for (const i of draws)
         if (isInside(xs[i]) && isInside(ys[i])) pen.dot(left + size * xs[i], bottom + size * ys[i]);
     });
-  const count = Math.min(MOST_DOTS, xs.length);
+  const count = Math.min(MOST_DOTS, Math.round(size ** 2 / 30), xs.length);
   const spread = Array.from({ length: count }, (_, i) => Math.floor((i * xs.length) / count));
   const contours = across.positions.map((column, i) => {
     if (Math.min(column.length, up.positions[i].length) < 100) return null;
     const { grid, levels } = credibleRegions(column, up.positions[i], BINS, FRACTIONS);
     const box = { x1: left, x2: left + size, y1: bottom, y2: bottom + size, width: BINS, height: BINS };
+    const bin = (pixels: number) => Math.floor((BINS * pixels) / size);
+    const value = (x: number, y: number) => grid[bin(y - bottom) * BINS + bin(x - left)];
     const style = { stroke: colourOf(i), strokeWidth: 1.2, ...(i === 0 && { fill: colourOf(i), fillOpacity: 0.16 }) };
-    return levels.length > 0
-      ? Plot.contour(grid, { ...box, ...style, value: Plot.identity, interpolate: 'none', thresholds: levels })
-      : null;
+    return levels.length > 0 ? Plot.contour({ ...box, ...style, value, thresholds: levels }) : null;
   });
   return [
     across.positions.length === 1 ? dots(colourOf(0), 1.6, 0.4, 'draws', spread) : null,

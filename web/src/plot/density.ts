@@ -1,8 +1,10 @@
 // Histograms and credible regions for display. Positions are fractions of the plotted range.
+import { quantiles } from './marks.js';
 
 export function histogram(positions: Float64Array, bins: number): Float64Array {
   const density = new Float64Array(bins);
-  for (const position of positions) {
+  for (let i = 0; i < positions.length; i++) {
+    const position = positions[i];
     if (position >= 0 && position < 1) density[Math.floor(position * bins)] += bins / positions.length;
   }
   return density;
@@ -40,16 +42,12 @@ export function credibleRegions(
   }
   const grid = blur(counts.slice(), size, xs.length < 1000 ? 4 : 2);
   // Counting the draws, not the smoothed mass, keeps the smoothing from widening the regions.
-  const cells = Array.from(counts.keys())
-    .filter((cell) => counts[cell] > 0)
-    .sort((a, b) => grid[b] - grid[a]);
-  const levels = fractions.flatMap((fraction) => {
-    let inside = 0;
-    for (const cell of cells) {
-      inside += counts[cell];
-      if (inside >= fraction * xs.length) return [grid[cell]];
-    }
-    return [];
-  });
+  const heights = new Float64Array(xs.length);
+  for (let cell = 0, filled = 0; cell < grid.length; cell++) {
+    heights.fill(grid[cell], filled, filled + counts[cell]);
+    filled += counts[cell];
+  }
+  const outside = fractions.map((fraction) => 1 - fraction);
+  const levels = quantiles(heights, outside).filter((level) => level > 0);
   return { grid, levels };
 }

@@ -115,8 +115,8 @@ export function extent(lists: readonly ArrayLike<number>[], padding = 0.04): Ran
   for (const list of lists) {
     for (let i = 0; i < list.length; i++) {
       if (!Number.isFinite(list[i])) continue;
-      low = Math.min(low, list[i]);
-      high = Math.max(high, list[i]);
+      if (list[i] < low) low = list[i];
+      if (list[i] > high) high = list[i];
     }
   }
   if (low > high) return [0, 1];
@@ -124,9 +124,9 @@ export function extent(lists: readonly ArrayLike<number>[], padding = 0.04): Ran
   return [low - margin, high + margin];
 }
 
-/** Quantiles of the finite numbers, from at most a few thousand of them. */
+/** Quantiles of the finite numbers, from at most 1500 of them. */
 export function quantiles(values: ArrayLike<number>, levels: readonly number[]): number[] {
-  const stride = Math.ceil(values.length / 4000);
+  const stride = Math.ceil(values.length / 1500);
   const some: number[] = [];
   for (let i = 0; i < values.length; i += stride) if (Number.isFinite(values[i])) some.push(values[i]);
   const sorted = new Float64Array(some).sort();

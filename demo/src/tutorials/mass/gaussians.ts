@@ -84,7 +84,7 @@ export function raceLab(): void {
       // No more draws are made than can be needed to spend the budget. A draw takes more steps than `mismatch`.
       const [slow, fast] = frequencies(covariance, rowsOf(masses[form]));
       const mismatch = (fast / slow) ** 0.7;
-      const run = drawWith(model, masses[form], Math.ceil(Math.min(450, 1000 / mismatch)));
+      const run = drawWith(model, masses[form], Math.ceil(Math.min(350, 800 / mismatch)));
       let spent = 0;
       const points = pointsOf(run).filter((_, draw) => {
         spent += run.stats.nSteps[draw];
