@@ -166,8 +166,9 @@ Program::Program(const std::vector<Exprs>& inputs_by_stage, const Exprs& outputs
   arena_.assign(layout.size() + 2 * kPadding, 1.0);
   constexpr std::size_t kCacheLine = 64;
   const std::size_t misalignment = reinterpret_cast<std::uintptr_t>(arena_.data()) % kCacheLine;
+  const std::size_t skipped = (kCacheLine - misalignment) / sizeof(double);
   const Emitter emitter{
-      .graph = graph, .layout = layout, .arena = arena_.data() + (kCacheLine - misalignment) / sizeof(double)};
+      .graph = graph, .layout = layout, .arena = &arena_[skipped]};
 
   for (int stage = 0; stage < length(stages_); ++stage)
     stages_[stage].input = {emitter.arena + input_ranges[stage].first, input_ranges[stage].second};

@@ -175,10 +175,10 @@ Distribution isotropic_inclination(Arguments& a) {
 }
 
 /// A von Mises density of `turns` × the angle, whose unit is `unit` radians.
-Distribution circular(X mu, X kappa, double unit, int turns, Support support) {
+Distribution circular(X mu, X kappa, double unit, int turns, const Support& support) {
   const double rate = turns * unit;
   const Expr lower = support.lower;
-  return {.support = std::move(support),
+  return {.support = support,
           .log_density =
               [=](X x) {
                 return -2 * kappa * square(sin(0.5 * rate * (x - mu))) -

@@ -47,7 +47,8 @@ bool Drawing::weigh(Draws& out) {
   const int p = particles_.evaluated;
   log_ratios_.push_back(particles_.evaluate_next(target_));
   if (!std::isfinite(log_ratios_.back())) {
-    if (++rejected_ >= kEnoughToTell && rejected_ > kMostRejected * weighed()) {
+    ++rejected_;
+    if (rejected_ >= kEnoughToTell && rejected_ > kMostRejected * weighed()) {
       refuse("the log density or its gradient is not finite at ", rejected_, " of the guide's ", weighed(),
              " draws. If a variable has bounds, declare them or transform it; otherwise lower learningRate");
     }

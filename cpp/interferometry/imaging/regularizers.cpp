@@ -85,12 +85,12 @@ void check_hyperparameters(Builder& builder, const std::string& name, const Valu
     return field[member] && !builder.scope().evaluate(field[member]).is_constant();
   };
   if (!is_free("sigma") && !is_free("length")) return;
-  const Warning warning{
+  const Warning advice{
       "free-hyperparameters",
       text("The field behind '", name, "' has a free sigma or length. A fit overestimates sigma, and the curvature ",
            "changes with both, so a Gauss–Newton mass or a Laplace approximation holds only at this point. Fix them, ",
            "as fitImage does by evidence, or sample with mass 'auto'.")};
-  const Check check{.value = builder.graph().constant(1), .warning = [=](double) { return warning; }, .pool = name};
+  const Check check{.value = builder.graph().constant(1), .warning = [advice](double) { return Warning(advice); }, .pool = name};
   builder.pending().factors.push_back(
       {.name = name, .rows = [] { return Exprs{}; }, .checks = [=] { return std::vector{check}; }});
 }
