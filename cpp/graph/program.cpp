@@ -167,8 +167,7 @@ Program::Program(const std::vector<Exprs>& inputs_by_stage, const Exprs& outputs
   constexpr std::size_t kCacheLine = 64;
   const std::size_t misalignment = reinterpret_cast<std::uintptr_t>(arena_.data()) % kCacheLine;
   const std::size_t skipped = (kCacheLine - misalignment) / sizeof(double);
-  const Emitter emitter{
-      .graph = graph, .layout = layout, .arena = &arena_[skipped]};
+  const Emitter emitter{.graph = graph, .layout = layout, .arena = &arena_[skipped]};
 
   for (int stage = 0; stage < length(stages_); ++stage)
     stages_[stage].input = {emitter.arena + input_ranges[stage].first, input_ranges[stage].second};

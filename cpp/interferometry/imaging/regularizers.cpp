@@ -90,7 +90,8 @@ void check_hyperparameters(Builder& builder, const std::string& name, const Valu
       text("The field behind '", name, "' has a free sigma or length. A fit overestimates sigma, and the curvature ",
            "changes with both, so a Gauss–Newton mass or a Laplace approximation holds only at this point. Fix them, ",
            "as fitImage does by evidence, or sample with mass 'auto'.")};
-  const Check check{.value = builder.graph().constant(1), .warning = [advice](double) { return Warning(advice); }, .pool = name};
+  const Check check{
+      .value = builder.graph().constant(1), .warning = [advice](double) { return Warning(advice); }, .pool = name};
   builder.pending().factors.push_back(
       {.name = name, .rows = [] { return Exprs{}; }, .checks = [=] { return std::vector{check}; }});
 }
