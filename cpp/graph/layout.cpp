@@ -39,11 +39,10 @@ class Concatenate final : public Operator<Concatenate> {
  public:
   explicit Concatenate(Indices offsets) : Operator("concatenate", std::move(offsets)) {}
   static void run(const Step& step) {
-    if (step.count == 1) {
-      *step.out = *step.in[0];
-    } else {
-      std::copy_n(step.in[0], step.count, step.out);
-    }
+    // Most parts are short, and memory.copy costs as much as this loop does for dozens of entries.
+    const double* from = step.in[0];
+    double* out = step.out;
+    for (int i = 0, end = step.count; i < end; ++i) out[i] = from[i];
   }
   [[nodiscard]] Expr tangent(const Expr& /*out*/, int /*input*/, const Expr& change) const override { return change; }
   [[nodiscard]] Expr adjoint(const Expr& out, int input, const Expr& cotangent) const override {

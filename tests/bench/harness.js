@@ -46,3 +46,8 @@ export function row(name, value, unit, peers = {}) {
   console.log(`| ${name} | ${rounded(value)} ${unit} | ${listed} | ${others.length > 0 ? `${rounded(ratio)}×` : ''} |`);
   return ratio;
 }
+
+/** For what a page does beside its workers or its compiler, which on one core would only measure their contention. */
+export function useTwoCores() {
+  if (process.platform === 'linux') execFileSync('taskset', ['-apc', '0,1', String(process.pid)]);
+}

@@ -102,7 +102,8 @@ export async function samplerOverhead() {
 }
 
 /** Milliseconds: the longest that the calling thread is held while a large model samples, and how long cancelling takes. */
-export async function responsiveness(model) {
+export async function responsiveness(description) {
+  const model = Model.fromJSON(description);
   let [last, longest] = [performance.now(), 0];
   const timer = setInterval(() => {
     longest = Math.max(longest, performance.now() - last);

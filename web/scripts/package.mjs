@@ -1,7 +1,7 @@
 // Bundles the package into dist/. Nothing in it is loaded by URL: the binary and the worker are embedded as text.
 import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { deflateRawSync } from 'node:zlib';
+import { gzipSync } from 'node:zlib';
 import { build } from 'esbuild';
 import { compile } from './cmake.mjs';
 import { root, run } from './toolchain.mjs';
@@ -48,8 +48,8 @@ export async function buildPackage() {
   });
   const texts = {
     'embedded:worker': readFileSync(join(root, 'dist/worker.js'), 'utf8'),
-    // Deflated first, because base 64 hides the binary's patterns from a server's compression.
-    'embedded:binary': deflateRawSync(readFileSync(join(folder, 'core.wasm')), { level: 9 }).toString('base64'),
+    // Gzipped first, because base 64 hides the binary's patterns from a server's compression.
+    'embedded:binary': gzipSync(readFileSync(join(folder, 'core.wasm')), { level: 9 }).toString('base64'),
   };
   await build({
     ...embedding(folder, texts),

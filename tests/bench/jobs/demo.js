@@ -1,14 +1,12 @@
 // How the site feels, in Chromium with an empty cache: the wait for a posterior, the sliders, and the longest task.
-import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { BinaryModelCartesian, simulate, vltiOIData, writeOIFITS } from 'cobnut/interferometry';
 import { build } from 'vite';
 import { launchChromium, serve } from '../../support/browser.js';
 import { root } from '../../support/files.js';
-import { median, row } from '../harness.js';
+import { median, row, useTwoCores } from '../harness.js';
 
-// A browser is several processes, and on one core each would be timed waiting for the others.
-if (process.platform === 'linux') execFileSync('taskset', ['-acp', '0,1', String(process.pid)]);
+useTwoCores();
 await build({ root: join(root, 'demo'), logLevel: 'warn' });
 const server = await serve(join(root, 'demo/dist'), { base: '/site/' });
 const browser = await launchChromium();

@@ -6,7 +6,7 @@ import { buildSync } from 'esbuild';
 import { launchChromium, serve } from '../../support/browser.js';
 import { root } from '../../support/files.js';
 import { eightSchools, varyingIntercept, varyingInterceptData } from '../../support/models.js';
-import { median, row } from '../harness.js';
+import { median, row, useTwoCores } from '../harness.js';
 import { samplerOverhead, timeInterfaces } from '../interfaces.js';
 
 function print(place, table) {
@@ -33,6 +33,7 @@ bundle('dist/index.js', 'cobnut.js');
 writeFileSync(join(folder, 'index.html'), '<!doctype html><title>Benchmark</title>');
 row("`import 'cobnut'`, minified and gzipped", gzipSync(readFileSync(join(folder, 'cobnut.js'))).length / 1000, 'KB');
 
+useTwoCores();
 const [server, browser] = await Promise.all([serve(folder), launchChromium()]);
 async function inFreshPage(work, argument) {
   const page = await browser.newPage();

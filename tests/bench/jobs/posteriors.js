@@ -13,7 +13,9 @@ import { median, peer, row, timed } from '../harness.js';
 
 /** Returns how many times faster than numpyro's default cobnut is. */
 async function compare(name, build, data, { seeds = 3, chains = 4, without = [] } = {}) {
-  await sample(build(data), { seed: 0, workers: 0, chains: 1 });
+  // The engine compiles hot code in its first second or so, which is left out as the peers' compilation is.
+  for (const began = performance.now(); performance.now() - began < 1500; )
+    await sample(build(data), { seed: 0, workers: 0, chains: 1 });
   const rates = [];
   for (let seed = 1; seed <= seeds; seed++) {
     const { seconds, result } = await timed(() => sample(build(data), { seed, workers: 0, chains }));

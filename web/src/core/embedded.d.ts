@@ -8,7 +8,7 @@ declare module 'embedded:glue' {
   export default function instantiate(settings: { wasmBinary: Uint8Array; locateFile(): string }): Instance;
 }
 
-/** The WebAssembly binary, deflated and in base 64. It is empty in a worker, which is sent the bytes. */
+/** The WebAssembly binary, gzipped and in base 64. It is empty in a worker, which is sent the bytes. */
 declare module 'embedded:binary' {
   const text: string;
   export default text;

@@ -1,7 +1,7 @@
 // The one module that owns the WebAssembly instance, its memory and its handles.
 import embedded from 'embedded:binary';
 import instantiate, { type Instance } from 'embedded:glue';
-import { inflateSync } from 'fflate';
+import { gunzipSync } from 'fflate';
 import { InputError } from './errors.js';
 
 /** A model as the core compiles it. Equal keys mean equal descriptions. */
@@ -79,9 +79,9 @@ export class Core {
 export function binary(): Uint8Array {
   if (!bytes) {
     const characters = atob(embedded);
-    const deflated = new Uint8Array(characters.length);
-    for (let i = 0; i < deflated.length; i++) deflated[i] = characters.charCodeAt(i);
-    bytes = inflateSync(deflated);
+    const gzipped = new Uint8Array(characters.length);
+    for (let i = 0; i < gzipped.length; i++) gzipped[i] = characters.charCodeAt(i);
+    bytes = gunzipSync(gzipped);
   }
   return bytes;
 }

@@ -25,7 +25,7 @@ export function posteriorWarnings(found: Findings, { modes, warnings: sampling }
   if (scale > POOR_SCALE) {
     warn(
       'poor-fit',
-      `The residuals are ${scale.toPrecision(2)} times the stated errors, which were scaled to match. Either the errors are understated, or the source is not one or two stars.`,
+      `The residuals are ${Number(scale.toPrecision(2))} times the stated errors, which were scaled to match. Either the errors are understated, or the source is not one or two stars.`,
     );
   }
   // The draws then follow the prior, and their own warnings, which stay in the run, would only distract.
