@@ -46,6 +46,30 @@ void draw_from_box(const Target& target, double fraction, Random& random, std::s
   }
 }
 
+/// With covariates in the hundreds, a unit start can lie so far up an exponential wall that rounding hides
+/// every step. It moves halfway to the box's centre for as long as that is the case and doing so helps.
+void climb_down(Target& target, const Values& given, std::vector<double>& position, double log_density) {
+  constexpr double kHopeless = -1e10;
+  const auto box = target.starting_box();
+  std::vector<double> gradient(position.size());
+  while (log_density < kHopeless) {
+    std::vector<double> nearer = position;
+    for (int i = 0; i < length(nearer); ++i) nearer[i] = (nearer[i] + box[i].first) / 2;
+    if (!place(target, given, nearer, true)) return;
+    const double there = target.log_density(nearer.data(), gradient.data());
+    if (!(there > log_density / 2) || !is_finite(there) || !std::ranges::all_of(gradient, is_finite)) return;
+    position = std::move(nearer);
+    log_density = there;
+  }
+}
+
+/// After the first tries, boxes that are in turn wider and narrower.
+double box_fraction(int attempt) {
+  constexpr int kPlainAttempts = 10;
+  if (attempt < kPlainAttempts) return 1;
+  return attempt % 2 == 0 ? 1 + attempt / 8.0 : std::exp2(-attempt / 5.0);
+}
+
 std::vector<std::string> missing_sites(const Target& target, const Values& given) {
   std::vector<std::string> names;
   for (const Site& site : target.sites()) {
@@ -103,10 +127,11 @@ std::vector<double> starting_point(Target& target, const Values& given, Random& 
   std::vector<double> gradient(position.size());
   double log_density = 0;
   for (int attempt = 0; attempt < attempts; ++attempt) {
-    draw_from_box(target, central && attempt == 0 ? 1e-3 : 1, random, position);
+    draw_from_box(target, central && attempt == 0 ? 1e-3 : box_fraction(attempt), random, position);
     if (!place(target, given, position, attempt + 1 < attempts)) continue;
     log_density = target.log_density(position.data(), gradient.data());
     if (is_finite(log_density) && std::ranges::all_of(gradient, is_finite)) {
+      if (attempts > 1) climb_down(target, given, position, log_density);
       target.verify_gradient(position);
       return position;
     }

@@ -1,5 +1,5 @@
 // Fixed mass matrices. Momenta are N(0, M), so the ideal M is the posterior's precision.
-import { flatten, flatValues, type Numbers, plainArray, rowsOf, type ValuesInput } from '../core/arrays.js';
+import { flatten, flatValues, isArray, type Numbers, plainArray, rowsOf, type ValuesInput } from '../core/arrays.js';
 import { refuse, type Warning } from '../core/errors.js';
 import { check, checked, isRecord, oneOf, rule } from '../core/options.js';
 import { callJob } from '../core/task.js';
@@ -32,7 +32,10 @@ export interface GaussNewtonMass extends Mass {
 
 const MOST_DENSE = 4096;
 
-export const massRule = rule('a fixed mass matrix', (value) => isRecord(value) && isRecord(value.inverse));
+export const massRule = rule(
+  'a fixed mass matrix with its arrays intact',
+  (value) => isRecord(value) && isRecord(value.inverse) && Object.values(value.inverse).every(isArray),
+);
 
 function massFrom(owner: string, matrix: Numbers, isPrecision: boolean): Mass {
   const { shape, values } = flatten(`${owner}: the matrix`, matrix);
