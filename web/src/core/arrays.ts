@@ -25,8 +25,13 @@ export interface FlatArray {
 
 export const MOST_ENTRIES = 2 ** 26;
 
+export const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
+// Spreading a long array into Math.min would overflow the stack.
+export const least = (values: readonly number[]): number => values.reduce((a, b) => Math.min(a, b), Infinity);
+export const most = (values: readonly number[]): number => values.reduce((a, b) => Math.max(a, b), -Infinity);
+
 export const sizeOf = (shape: readonly number[]): number => shape.reduce((size, extent) => size * extent, 1);
-export const widthOf = (sites: readonly Site[]): number => sites.reduce((sum, site) => sum + sizeOf(site.shape), 0);
+export const widthOf = (sites: readonly Site[]): number => sites.reduce((width, site) => width + sizeOf(site.shape), 0);
 
 export function isArray(value: unknown): value is ArrayLike<unknown> {
   return Array.isArray(value) || (ArrayBuffer.isView(value) && 'length' in value);

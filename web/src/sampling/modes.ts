@@ -1,5 +1,5 @@
 // A posterior with several modes. Each is sampled by itself, and they are weighted by their evidence.
-import { flatValues, mapValues, type Site } from '../core/arrays.js';
+import { flatValues, mapValues, type Site, sum } from '../core/arrays.js';
 import { refuse, type Warning } from '../core/errors.js';
 import { callback, type Rules, randomSeed, whole } from '../core/options.js';
 import { ownTurn } from '../core/task.js';
@@ -75,7 +75,6 @@ const BRIDGE_DRAWS = 2000;
 
 const heaviestFirst = <Each extends { logEvidence: number }>(all: Each[]) =>
   all.sort((a, b) => b.logEvidence - a.logEvidence);
-const sum = (values: readonly number[]) => values.reduce((total, value) => total + value, 0);
 
 function weightsOf(all: readonly { logEvidence: number }[]): number[] {
   const most = Math.max(...all.map((each) => each.logEvidence));

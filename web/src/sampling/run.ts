@@ -1,5 +1,5 @@
 // Collects what chains stream into one run.
-import { mapValues, type Site, unpack, type Values } from '../core/arrays.js';
+import { mapValues, type Site, sum, unpack, type Values } from '../core/arrays.js';
 import { refuse, type Warning } from '../core/errors.js';
 import { isRecord } from '../core/options.js';
 import { call } from '../core/wasm.js';
@@ -74,7 +74,6 @@ export interface RunSettings extends Tuning, Lengths {
 }
 
 const STAT_SITES = STATISTICS.map((name): Site => ({ name, shape: [], free: false }));
-const sum = (values: readonly number[]) => values.reduce((total, value) => total + value, 0);
 
 function joined<Columns extends Record<string, unknown[]>>(parts: Columns[]): Columns {
   return mapValues(parts[0], (_, name) => ([] as unknown[]).concat(...parts.map((part) => part[name]))) as Columns;

@@ -1,4 +1,5 @@
 // What a reconstruction needs to know about its data before it fits anything.
+import { least, most } from '../../core/arrays.js';
 import { refuse, type Warning } from '../../core/errors.js';
 import { call } from '../../core/wasm.js';
 import { arraysOf, type OIArrays } from '../data.js';
@@ -24,8 +25,6 @@ type Arrays = Record<string, Float64Array>;
 const WORTH_BINNING = 2000;
 const MOST_SAMPLES = 100_000;
 
-const least = (values: number[]) => values.reduce((a, b) => Math.min(a, b), Infinity);
-const most = (values: number[]) => values.reduce((a, b) => Math.max(a, b), -Infinity);
 const samplesIn = (datasets: Arrays[]) => datasets.reduce((sum, { u }) => sum + u.length, 0);
 
 /** Channels tell a grey image nothing new if a fringe at the edge of the widest field turns by under a radian across them. */

@@ -1,4 +1,5 @@
 // What fitOrbit is given, and the priors that it chooses from the data's scales.
+import { least, most } from '../../core/arrays.js';
 import { refuse } from '../../core/errors.js';
 import { check, either, finite, nonNegative } from '../../core/options.js';
 import {
@@ -71,8 +72,6 @@ export interface Problem extends Observed {
 }
 
 export const median = (values: readonly number[]): number => [...values].sort((a, b) => a - b)[values.length >> 1];
-const least = (values: readonly number[]) => values.reduce((a, b) => Math.min(a, b));
-const most = (values: readonly number[]) => values.reduce((a, b) => Math.max(a, b));
 const mean = (values: readonly number[]) => values.reduce((a, b) => a + b) / values.length;
 
 export function spanOf({ tracks, series }: Pick<Problem, 'tracks' | 'series'>): number {
