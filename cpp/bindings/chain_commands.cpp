@@ -59,7 +59,7 @@ class ChainTask final : public Task {
     const Chain::Event event = chain_.advance();
     if (event == Chain::Event::kWarmupDraw) ++warmed_;
     if (event != Chain::Event::kDraw) return true;
-    const TransitionStats& stats = chain_.transition().stats();
+    const TransitionStats& stats = chain_.stats();
     divergent_ += static_cast<int>(stats.diverging);
     saturated_ += static_cast<int>(stats.saturated);
     if (thin_ == 0) thin_ = chain_.warmup()->suggested_thin();
@@ -91,7 +91,10 @@ class ChainTask final : public Task {
                                    {"targetAcceptance", warmup.target_acceptance()},
                                    {"thin", thin_},
                                    {"fromCurvature", warmup.keeps_guess()},
-                                   {"backOffs", back_offs}};
+                                   {"backOffs", back_offs},
+                                   {"skewed", list_value(chain_.skews(), [&](const Skew& skew) {
+                                      return target_->coordinate_name(skew.coordinate);
+                                    })}};
     const Trace::Moments& moments = trace_.moments();
     return Value::Object{{"adaptation", adaptation},
                          {"nGradients", chain_.space().gradients()},
@@ -125,7 +128,7 @@ class TrajectoryTask final : public Task {
     event_ = chain_.advance();
     if (event_ == Chain::Event::kPreparing) return true;
     const Transition<>& transition = chain_.transition();
-    path_.emplace_back(Value::Object{{"values", values_at(chain_.space().view(transition.tip().position))},
+    path_.emplace_back(Value::Object{{"values", values_at(chain_.tip())},
                                      {"energy", transition.tip().energy},
                                      {"direction", transition.forwards() ? 1 : -1},
                                      {"depth", transition.stats().depth}});
@@ -136,10 +139,10 @@ class TrajectoryTask final : public Task {
 
   [[clang::minsize]] Value result() override {
     std::vector<double> stats;
-    append(chain_.transition().stats(), stats);
+    append(chain_.stats(), stats);
     return Value::Object{{"values", values_at(chain_.position())},
                          {"stats", stats},
-                         {"stepSize", chain_.transition().stats().step_size},
+                         {"stepSize", chain_.stats().step_size},
                          {"warmup", event_ == Chain::Event::kWarmupDraw},
                          {"path", std::exchange(path_, {})}};
   }

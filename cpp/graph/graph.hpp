@@ -21,6 +21,7 @@ namespace cobnut {
 class Graph;
 class Primitive;
 struct Node;
+struct ScalarStep;
 
 /// Kernels may read, and streamed kernels write, up to this many entries past an array's end.
 inline constexpr int kPadding = 32;
@@ -77,6 +78,7 @@ struct Step {
   int offset = 0;
   const Primitive* primitive = nullptr;
   double* second_out = nullptr;
+  const ScalarStep* scalars = nullptr;
 };
 using Kernel = decltype(Step::kernel);
 

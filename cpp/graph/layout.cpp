@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "graph/ops.hpp"
-#include "math/matrix.hpp"
+#include "math/simd.hpp"
 
 namespace cobnut {
 namespace {
@@ -58,8 +58,12 @@ class Gather final : public Operator<Gather> {
     const int* index = parameters().data() + step.offset;
     const double* from = step.in[0];
     double* out = step.out;
-#pragma GCC unroll 4
-    for (int i = 0, end = step.count; i < end; ++i) out[i] = from[index[i]];
+    // Whole registers are stored, since the next kernel's loads would wait for the halves to reach the cache.
+    int i = 0;
+#pragma GCC unroll 2
+    for (const int end = step.count - simd::kLanes; i <= end; i += simd::kLanes)
+      simd::store(out + i, simd::from_lanes([&](int lane) { return from[index[i + lane]]; }));
+    for (; i < step.count; ++i) out[i] = from[index[i]];
   }
   [[nodiscard]] Expr tangent(const Expr& /*out*/, int /*input*/, const Expr& change) const override {
     return gather(change, parameters());
@@ -93,11 +97,17 @@ class ScatterAdd final : public Operator<ScatterAdd> {
       return;
     }
     // Rows sorted by group would each wait for the store before; summing each run avoids that.
-    auto end = std::ranges::upper_bound(run_ends_, step.offset);
+    auto end = step.offset == 0 ? run_ends_.begin() : std::ranges::upper_bound(run_ends_, step.offset);
     for (int i = 0; i < step.count; ++end) {
       const int stop = std::min(*end - step.offset, step.count);
-      out[index[i]] += matrix::sum(from + i, stop - i);
-      i = stop;
+      double& sum = out[index[i]];
+      simd::Batch total(0.0);
+#pragma clang loop unroll(disable)
+      for (; i + simd::kLanes <= stop; i += simd::kLanes) total += simd::load(from + i);
+      double rest = xsimd::reduce_add(total);
+#pragma clang loop unroll(disable)
+      for (; i < stop; ++i) rest += from[i];
+      sum += rest;
     }
   }
   [[nodiscard]] Expr tangent(const Expr& /*out*/, int /*input*/, const Expr& change) const override {

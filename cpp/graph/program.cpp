@@ -113,6 +113,7 @@ struct Emitter {
   const Graph& graph;
   const Layout& layout;
   double* arena;
+  ScalarStep* next_scalar;
 
   [[nodiscard]] double* result(int node, int offset) const {
     const Layout::Place& place = layout.place(node);
@@ -124,7 +125,17 @@ struct Emitter {
     return operand.offset + (constant.empty() ? result(operand.node, offset) : constant.data() + offset);
   }
 
-  void emit(const Operation& operation, int offset, std::vector<Step>& steps) const {
+  void emit_scalar(const Operation& operation, std::vector<Step>& steps) {
+    if (steps.empty() || steps.back().scalars == nullptr)
+      steps.push_back({.kernel = run_scalars, .scalars = next_scalar});
+    *next_scalar = {.out = result(operation.node, 0), .sign = static_cast<double>(operation.scalar_sign)};
+    for (int i = 0; i < 4; ++i) next_scalar->in[i] = address(operation.operands[i], 0);
+    ++next_scalar;
+    ++steps.back().count;
+  }
+
+  void emit(const Operation& operation, int offset, std::vector<Step>& steps) {
+    if (operation.scalar_sign != 0) return emit_scalar(operation, steps);
     const Node& node = graph.node(operation.node);
     const int loop = operation.streaming.length;
     Step step{.kernel = operation.kernel,
@@ -167,7 +178,8 @@ Program::Program(const std::vector<Exprs>& inputs_by_stage, const Exprs& outputs
   constexpr std::size_t kCacheLine = 64;
   const std::size_t misalignment = reinterpret_cast<std::uintptr_t>(arena_.data()) % kCacheLine;
   const std::size_t skipped = (kCacheLine - misalignment) / sizeof(double);
-  const Emitter emitter{.graph = graph, .layout = layout, .arena = &arena_[skipped]};
+  scalars_.resize(std::ranges::count_if(plan.operations, std::identity{}, &Operation::scalar_sign));
+  Emitter emitter{.graph = graph, .layout = layout, .arena = &arena_[skipped], .next_scalar = scalars_.data()};
 
   for (int stage = 0; stage < length(stages_); ++stage)
     stages_[stage].input = {emitter.arena + input_ranges[stage].first, input_ranges[stage].second};
@@ -192,8 +204,9 @@ void Program::run(std::span<const double> values, int stage) {
 double Program::cost(int stage) const {
   double total = 0;
   for (const Step& step : stages_[stage].steps) {
-    double work = step.count;
-    if (step.primitive->name().ends_with("product")) work *= step.primitive->parameters()[2] / 2.0;
+    double work = step.scalars == nullptr ? step.count : 3 * step.count;
+    if (step.scalars == nullptr && step.primitive->name().ends_with("product"))
+      work *= step.primitive->parameters()[2] / 2.0;
     total += 4 + work / 2;
   }
   return total;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "graph/graph.hpp"
+#include "graph/scalar_run.hpp"
 
 namespace cobnut {
 
@@ -33,6 +33,7 @@ class Program {
   };
 
   std::vector<double> arena_;
+  std::vector<ScalarStep> scalars_;
   std::vector<Stage> stages_;
   std::vector<std::span<const double>> outputs_;
 };

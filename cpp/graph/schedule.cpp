@@ -35,7 +35,7 @@ class Scheduler {
     }
     std::ranges::reverse(result);
     assign_levels(result);
-    std::ranges::stable_sort(result, {}, &Operation::loop);
+    std::ranges::stable_sort(result, {}, [](const Operation& each) { return std::pair(each.loop(), each.turn); });
     return result;
   }
 
@@ -66,6 +66,20 @@ class Scheduler {
            facts_[inner].stage == facts_[outer].stage && graph_.node(inner).size == graph_.node(outer).size;
   }
 
+  /// Puts an arithmetic node in the form a b ± c d, taking in the products that nothing else uses.
+  void to_scalar_form(Operation& operation, Indices& inputs) {
+    const int id = operation.node;
+    const auto factors = [&](int input) {
+      if (!can_absorb(id, input) || name(input) != "multiply") return Indices{input, one_};
+      facts_[input].absorbed = true;
+      return graph_.node(input).inputs;
+    };
+    // Subtracting zero, unlike adding it, keeps the sign of a zero.
+    inputs =
+        name(id) == "multiply" ? with_last(inputs, {zero_, one_}) : with_last(factors(inputs[0]), factors(inputs[1]));
+    operation.scalar_sign = name(id) == "add" ? 1 : -1;
+  }
+
   /// Replaces the kernel and inputs of an arithmetic node by fused ones, if it has any.
   void fuse_arithmetic(Operation& operation, Indices& inputs) {
     const int id = operation.node;
@@ -83,7 +97,7 @@ class Scheduler {
       inputs = with_last(absorb(inner), {inputs[second ? 0 : 1]});
       operation.kernel = nested_kernel(name(id), name(inner), second, graph_.scalar_inputs(inputs));
     }
-    if (graph_.node(id).size > 1) operation.streaming.inputs = ~graph_.scalar_inputs(inputs);
+    operation.streaming.inputs = ~graph_.scalar_inputs(inputs);
   }
 
   Operation operation_for(int id) {
@@ -93,7 +107,11 @@ class Scheduler {
                         .kernel = node.primitive->kernel(graph_.scalar_inputs(inputs)),
                         .streaming = node.primitive->streaming(graph_.expr(id)),
                         .stage = facts_[id].stage};
-    if (is_fusible(name(id))) fuse_arithmetic(operation, inputs);
+    if (is_fusible(name(id)) && node.size == 1) {
+      to_scalar_form(operation, inputs);
+    } else if (is_fusible(name(id))) {
+      fuse_arithmetic(operation, inputs);
+    }
     if ((name(id) == "sin" || name(id) == "cos") && trigonometry_[inputs[0]].size() == 2) {
       // The pair is computed where the earlier of the two stood.
       const Indices& pair = trigonometry_[inputs[0]];
@@ -104,6 +122,19 @@ class Scheduler {
     }
     for (const int input : inputs) operation.operands.push_back(operand(input));
     return operation;
+  }
+
+  /// Even turns are for arithmetic. Going by depth within one puts independent work side by side.
+  static void take_turn(Operation& operation, const std::unordered_map<int, const Operation*>& producers) {
+    const int parity = operation.scalar_sign == 0 ? 1 : 0;
+    operation.turn = {parity, 0};
+    for (const Operand& operand : operation.operands) {
+      const auto found = producers.find(operand.node);
+      if (found == producers.end() || found->second->loop() != operation.loop()) continue;
+      const auto [turn, depth] = found->second->turn;
+      operation.turn =
+          std::max(operation.turn, turn % 2 == parity ? std::pair(turn, depth + 1) : std::pair(turn + 1, 0));
+    }
   }
 
   /// Each operation goes as early as it can: into its inputs' loop if it streams them, else after it.
@@ -120,11 +151,13 @@ class Scheduler {
             operation.streams(i) && producer.streaming.output && operand.size == graph_.node(operand.node).size;
         operation.level = std::max(operation.level, producer.level + (in_step ? 0 : 1));
       }
+      if (operation.streaming.length == 1) take_turn(operation, producers);
       producers[operation.node] = producers[operation.second_node] = &operation;
     }
   }
 
   Graph& graph_;
+  int zero_ = graph_.constant(0).id(), one_ = graph_.constant(1).id();
   std::unordered_map<int, Facts> facts_;
   Indices live_;                                   ///< Users before their inputs.
   std::unordered_map<int, Indices> trigonometry_;  ///< The sine and cosine of each angle.

@@ -21,8 +21,12 @@ struct Operation {
   Kernel kernel = nullptr;
   std::vector<Operand> operands;
   Streaming streaming;
+  /// Not 0 for arithmetic on single numbers, whose operands are then those of a `ScalarStep`.
+  int scalar_sign = 0;
   int stage = 0;
   int level = 0;  ///< Operations of equal stage, level and length form one loop.
+  /// Within a loop on single numbers: runs of arithmetic alternate with other kernels, and each goes by depth.
+  std::pair<int, int> turn;
 
   [[nodiscard]] auto loop() const { return std::tuple(stage, level, streaming.length); }
   [[nodiscard]] bool streams(int operand) const {

@@ -30,6 +30,44 @@ Vector combine_columns(const Matrix& a, const Vector& x) {
   return y;
 }
 
+// Subtracting one column first also keeps a large mean from costing digits.
+Vector centre_rows(Matrix& a) {
+  if (a.cols() == 0) return Vector::Zero(a.rows());
+  const auto subtract = [&](const Vector& offset) {
+    for (Eigen::Index j = 0; j < a.cols(); ++j) {
+      for (Eigen::Index i = 0; i < a.rows(); ++i) a(i, j) -= offset[i];
+    }
+  };
+  const Vector first = a.col(0);
+  subtract(first);
+  const Vector rest = combine_columns(a, Vector::Constant(a.cols(), 1.0 / narrow(a.cols())));
+  subtract(rest);
+  return first + rest;
+}
+
+Vector row_squares(const Matrix& a) {
+  Vector total = Vector::Zero(a.rows());
+  for (Eigen::Index j = 0; j < a.cols(); ++j) {
+    for (Eigen::Index i = 0; i < a.rows(); ++i) total[i] += a(i, j) * a(i, j);
+  }
+  return total;
+}
+
+Matrix scaled_rows(Matrix a, const Vector& factors) {
+  for (Eigen::Index j = 0; j < a.cols(); ++j) {
+    for (Eigen::Index i = 0; i < a.rows(); ++i) a(i, j) *= factors[i];
+  }
+  return a;
+}
+
+Matrix scaled_both_ways(const Matrix& a, const Vector& factors) {
+  Matrix result = scaled_rows(a, factors);
+  for (Eigen::Index j = 0; j < a.cols(); ++j) {
+    for (Eigen::Index i = 0; i < a.rows(); ++i) result(i, j) *= factors[j];
+  }
+  return result;
+}
+
 // Gram–Schmidt twice is enough (Giraud, Langou & Rozložník 2005).
 Vector orthogonalise(const Matrix& basis, Eigen::Index columns, Vector& x) {
   Vector total = Vector::Zero(columns);

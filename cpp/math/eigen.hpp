@@ -22,6 +22,15 @@ Matrix inner_product(const Matrix& a, const Matrix& b);
 Matrix outer_product(const Matrix& a, const Matrix& b);
 /// A x, over as many columns of A as x has entries.
 Vector combine_columns(const Matrix& a, const Vector& x);
+/// Subtracts each row's mean from it, and returns the means. A constant row becomes exactly zero.
+Vector centre_rows(Matrix& a);
+/// Each row's sum of squares.
+Vector row_squares(const Matrix& a);
+/// diag(factors) A.
+Matrix scaled_rows(Matrix a, const Vector& factors);
+/// diag(factors) A diag(factors).
+Matrix scaled_both_ways(const Matrix& a, const Vector& factors);
+
 /// Removes from x its parts along the first `columns` orthonormal columns, and returns their sizes.
 Vector orthogonalise(const Matrix& basis, Eigen::Index columns, Vector& x);
 

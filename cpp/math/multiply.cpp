@@ -70,6 +70,19 @@ struct Kernels {
     for (int k = (rows + 5) % 6 + 1; k < rows; k += 6) add_rows<6, true>(weight + k, b + k * columns, out, columns);
   }
 
+  /// Rows too short for SIMD, such as those of a few correlated effects.
+  template <int Columns>
+  static void narrow(const T* a, const T* b, T* c, int rows, int inner) {
+    for (int i = 0; i < rows; ++i) {
+      std::array<T, Columns> total{};
+#pragma clang loop unroll(disable) vectorize(disable)
+      for (int k = 0; k < inner; ++k) {
+        for (int j = 0; j < Columns; ++j) total[j] += a[i * inner + k] * b[k * Columns + j];
+      }
+      for (int j = 0; j < Columns; ++j) c[i * Columns + j] = total[j];
+    }
+  }
+
   /// Four rows by two registers of C, which stay in registers for the whole inner loop.
   static void tile(const T* a, const T* b, int b_stride, T* c, int c_stride, int inner) {
     std::array<Batch, 8> total;  // NOLINT(*-member-init)
@@ -112,6 +125,8 @@ struct Kernels {
   static void multiply(const T* a, const T* b, T* c, int rows, int inner, int columns) {
     if (columns == 1) {
       matrix_times_vector(a, b, c, rows, inner);
+    } else if (columns <= 3 && rows > 1) {
+      columns == 2 ? narrow<2>(a, b, c, rows, inner) : narrow<3>(a, b, c, rows, inner);
     } else if (rows >= 4 && columns >= kTile && inner > 6) {
       tiled(a, b, c, rows, inner, columns);
     } else {

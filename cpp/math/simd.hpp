@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <utility>
 #include <xsimd/xsimd.hpp>
 
 namespace cobnut::simd {
@@ -21,6 +22,13 @@ inline Batch load(const double* from) { return Batch::load_unaligned(from); }
 inline void store(double* to, Batch value) { value.store_unaligned(to); }
 inline Bits bits(Batch value) { return xsimd::bitwise_cast<std::uint64_t>(value); }
 inline Batch from_bits(Bits value) { return xsimd::bitwise_cast<double>(value); }
+
+template <class Function>
+[[gnu::always_inline]] inline Batch from_lanes(Function of_lane) {
+  return [&]<int... Lane>(std::integer_sequence<int, Lane...>) __attribute__((always_inline)) {
+    return Batch(of_lane(Lane)...);
+  }(std::make_integer_sequence<int, kLanes>{});
+}
 
 /// Applies a scalar function to each lane.
 template <class Function>

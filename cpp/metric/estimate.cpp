@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <vector>
 
+#include "math/error.hpp"
+#include "math/matrix.hpp"
+
 namespace cobnut {
 namespace {
 
@@ -13,8 +16,10 @@ constexpr Eigen::Index kMostLowRankDraws = 64;
 std::optional<Matrix> solve_for_inverse_mass(const Matrix& x, const Matrix& g) {
   // The ridge sets S to 1 in directions that no draw has explored.
   const double ridge = x.cols() > 2 * x.rows() ? 1e-9 : 1e-5;
-  const auto covariance = [&](const Matrix& samples) -> Matrix {
-    return outer_product(samples, samples) / samples.cols() + ridge * Matrix::Identity(x.rows(), x.rows());
+  const auto covariance = [&](const Matrix& samples) {
+    Matrix result = scaled_rows(outer_product(samples, samples), Vector::Constant(x.rows(), 1.0 / length(x.row(0))));
+    for (Eigen::Index i = 0; i < x.rows(); ++i) result(i, i) += ridge;
+    return result;
   };
   const std::optional<Cholesky> factor = Cholesky::of(covariance(g));
   if (!factor) return std::nullopt;
@@ -59,6 +64,12 @@ MetricRef low_rank(const Vector& variances, const Matrix& x, const Matrix& g) {
 
 }  // namespace
 
+Scatter centred(Matrix positions, Matrix gradients) {
+  Vector mean_position = centre_rows(positions);
+  Vector mean_gradient = centre_rows(gradients);
+  return {std::move(positions), std::move(gradients), std::move(mean_position), std::move(mean_gradient)};
+}
+
 MetricRef metric_from_gradient(const Vector& gradient) {
   // Halfway, in the logarithm, between 1 and what the gradient suggests: far from the bulk it is too
   // large, and at the mode it says nothing.
@@ -67,8 +78,8 @@ MetricRef metric_from_gradient(const Vector& gradient) {
 
 MetricRef estimate_metric(MassForm form, const Scatter& scatter, double temper) {
   const auto draws = static_cast<double>(scatter.positions.cols());
-  Vector variances = scatter.positions.cwiseAbs2().rowwise().sum() / draws;
-  const Vector of_gradients = scatter.gradients.cwiseAbs2().rowwise().sum() / draws;
+  Vector variances = row_squares(scatter.positions) / draws;
+  const Vector of_gradients = row_squares(scatter.gradients) / draws;
   for (Eigen::Index i = 0; i < variances.size(); ++i) {
     // Where the log density is linear the gradient is constant, and only the draws can tell.
     if (variances[i] * of_gradients[i] > 1e-20) variances[i] = std::sqrt(variances[i] / of_gradients[i]);
@@ -77,16 +88,16 @@ MetricRef estimate_metric(MassForm form, const Scatter& scatter, double temper) 
   if (form == MassForm::kDiagonal || !diagonal) return diagonal;
 
   const Vector scale = variances.cwiseSqrt();
-  const Matrix x = scale.cwiseInverse().asDiagonal() * scatter.positions;
-  Matrix g = scale.asDiagonal() * scatter.gradients;
+  const Matrix x = scaled_rows(scatter.positions, scale.cwiseInverse());
+  Matrix g = scaled_rows(scatter.gradients, scale);
   for (Eigen::Index i = 0; i < g.rows(); ++i) {
-    if (g.row(i).squaredNorm() < 1e-19 * draws) g.row(i) = -x.row(i);
+    for (Eigen::Index j = 0; of_gradients[i] * variances[i] < 1e-19 && j < g.cols(); ++j) g(i, j) = -x(i, j);
   }
   if (form == MassForm::kLowRank) return low_rank(variances, thinned(x), thinned(g));
   std::optional<Matrix> inverse_mass = solve_for_inverse_mass(x, g);
   if (!inverse_mass) return nullptr;
   if (temper != 1) inverse_mass = symmetric_spectrum(*inverse_mass).power(temper);
-  return make_metric({.form = MassForm::kDense, .matrix = scale.asDiagonal() * *inverse_mass * scale.asDiagonal()});
+  return make_metric({.form = MassForm::kDense, .matrix = scaled_both_ways(*inverse_mass, scale)});
 }
 
 double mismatch(const Metric& metric, const Scatter& scatter) {
@@ -102,7 +113,9 @@ double mismatch(const Metric& metric, const Scatter& scatter) {
 }
 
 double nonlinearity(const Metric& metric, const Scatter& scatter) {
-  return mismatch(metric, scatter) / std::abs(scatter.positions.cwiseProduct(scatter.gradients).mean());
+  const int entries = length(scatter.positions);
+  return mismatch(metric, scatter) /
+         std::abs(matrix::dot(scatter.positions.data(), scatter.gradients.data(), entries) / entries);
 }
 
 }  // namespace cobnut

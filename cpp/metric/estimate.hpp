@@ -11,7 +11,12 @@ namespace cobnut {
 struct Scatter {
   Matrix positions;
   Matrix gradients;
+  Vector mean_position;
+  Vector mean_gradient;
 };
+
+/// From draws and gradients as they were made.
+Scatter centred(Matrix positions, Matrix gradients);
 
 /// The first guess, from one gradient.
 MetricRef metric_from_gradient(const Vector& gradient);

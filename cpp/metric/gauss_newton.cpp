@@ -26,7 +26,7 @@ constexpr int kAlwaysDense = 64;
 void require_positive(const Target& target, const Vector& diagonal) {
   for (int i = 0; i < diagonal.size(); ++i) {
     if (!std::isfinite(diagonal[i]))
-      refuse("the curvature for '", target.coordinate_names()[i], "' is ", diagonal[i], " at this point");
+      refuse("the curvature for '", target.coordinate_name(i), "' is ", diagonal[i], " at this point");
   }
   if ((diagonal.array() <= 0).any()) refuse_singular(target, (diagonal.array() <= 0).cast<double>());
 }
@@ -131,7 +131,7 @@ GaussNewtonMass mass_from_directions(const Target& target, const Vector& scale, 
 GaussNewtonMass mass_from_curvature(const Target& target, const Matrix& curvature) {
   require_positive(target, curvature.diagonal());
   const Vector weight = curvature.diagonal().cwiseSqrt().cwiseInverse();
-  const Matrix scaled = weight.asDiagonal() * curvature * weight.asDiagonal();
+  const Matrix scaled = scaled_both_ways(curvature, weight);
   const std::optional<Cholesky> factor = Cholesky::of(scaled);
   if (!factor) refuse_singular(target, symmetric_spectrum(scaled).vectors.col(0));
   const Matrix inverse = factor->inverse();
@@ -142,8 +142,7 @@ GaussNewtonMass mass_from_curvature(const Target& target, const Matrix& curvatur
   direction = random_vector(random, weight.size());
   const double smallest =
       1 / leading_eigenvalue([&](const Vector& v) { return combine_columns(inverse, v); }, direction);
-  MetricRef metric =
-      make_metric({.form = MassForm::kDense, .matrix = weight.asDiagonal() * inverse * weight.asDiagonal()});
+  MetricRef metric = make_metric({.form = MassForm::kDense, .matrix = scaled_both_ways(inverse, weight)});
   if (!metric || !(smallest > kSingular)) refuse_singular(target, direction);
   return {.metric = std::move(metric), .condition = largest / smallest};
 }

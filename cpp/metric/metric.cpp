@@ -50,9 +50,18 @@ class LowRankMetric final : public Metric {
         stretch_(this->inverse().eigenvalues.array() - 1),
         shrink_(this->inverse().eigenvalues.cwiseSqrt().cwiseInverse().array() - 1),
         along_(stretch_.size()),
-        correction_(scale_.size()) {}
+        correction_(scale_.size()) {
+    // The two products with U would cost more than one with the whole matrix.
+    if (2 * stretch_.size() > scale_.size() && scale_.size() <= kMostDenseCoordinates) {
+      const Matrix columns = scaled_rows(this->inverse().matrix, scale_);
+      whole_ = product(columns, scaled_rows(columns.transpose(), stretch_));
+      for (int i = 0; i < scale_.size(); ++i) whole_(i, i) += this->inverse().diagonal[i];
+    }
+  }
 
   void velocity(const double* momentum, double* out) const override {
+    if (const int n = static_cast<int>(whole_.rows()); n > 0)
+      return matrix::multiply(whole_.data(), momentum, out, n, n, 1);
     View result(out, scale_.size());
     result = scale_.cwiseProduct(ConstView(momentum, scale_.size()));
     correct(stretch_, out);
@@ -86,6 +95,7 @@ class LowRankMetric final : public Metric {
 
   Vector scale_, stretch_, shrink_;
   mutable Vector along_, correction_;
+  Matrix whole_;
 };
 
 bool all_positive(const Vector& values) { return values.allFinite() && (values.array() > 0).all(); }

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "graph/differentiate.hpp"
+#include "graph/groups.hpp"
 #include "graph/ops.hpp"
 #include "graph/total.hpp"
 #include "math/constants.hpp"
@@ -22,6 +23,7 @@ Program density_program(Builder& builder, bool (*includes)(const Factor&)) {
     if (!includes(factor)) continue;
     for (const Expr& term : factor.terms) log_density = log_density + total(term);
   }
+  log_density = by_groups(log_density);
   return {{builder.inputs()}, {log_density, joined(builder, gradient(log_density, builder.inputs()))}};
 }
 
@@ -274,7 +276,6 @@ std::vector<std::string> Model::at_bound(std::span<const double> position) {
   constexpr double kFar = 6.9;  // Within 1e-3 of the range, in the flat coordinate.
   constexpr int kMostProbed = 100;
   const std::vector<bool> is_bounded = bounded();
-  const std::vector<std::string> names = coordinate_names();
   std::vector<double> probe(position.begin(), position.end());
   std::vector<double> gradient(probe.size());
   const double here = objective(Objective::kFit, probe.data(), gradient.data());
@@ -283,7 +284,7 @@ std::vector<std::string> Model::at_bound(std::span<const double> position) {
     if (!is_bounded[i] || std::abs(position[i]) < kFar) continue;
     ++probed;
     probe[i] += std::copysign(3.0, position[i]);
-    if (objective(Objective::kFit, probe.data(), gradient.data()) > here - 1e-6) result.push_back(names[i]);
+    if (objective(Objective::kFit, probe.data(), gradient.data()) > here - 1e-6) result.push_back(coordinate_name(i));
     probe[i] = position[i];
   }
   return result;

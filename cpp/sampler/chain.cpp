@@ -10,9 +10,11 @@ namespace cobnut {
     : target_(target),
       options_(options),
       random_(options.seed, options.index),
-      space_(target, identity_metric(target.dimension())),
+      density_(target),
+      space_(density_, identity_metric(target.dimension())),
       transition_(space_, random_),
-      point_(space_.point_at(starting_point(target, options.init, random_))) {
+      position_(starting_point(target, options.init, random_)),
+      point_(space_.point_at(position_)) {
   const WarmupOptions& warmup = options.warmup;
   if (warmup.fixed_metric && warmup.fixed_metric->dimension() != target.dimension()) {
     refuse("the mass matrix has ", warmup.fixed_metric->dimension(), " coordinates, but the model has ",
@@ -53,15 +55,15 @@ namespace cobnut {
     if (!spread.metric) spread.metric = space_.metric();
     Vector offset = spread.draw(random_) - laplace.mode;
     for (int halving = 0; halving < 64; ++halving, offset /= 2) {
-      space_.release(point_);
-      point_ = space_.point_at(span_of(Vector(laplace.mode + offset)));
+      std::ranges::copy(span_of(Vector(laplace.mode + offset)), position_.begin());
+      space_.move(*point_, position_);
       if (point_->log_density > lowest && vector_of(space_.view(point_->gradient)).allFinite()) break;
     }
   } else if (wants_guess && !options_.init.empty() && target_.dimension() <= kMostForAnyStart) {
     guess = curvature_guess(vector_of(position()));
   }
   search_.reset();
-  warmup_ = std::make_unique<Warmup>(warmup, space_, random_, *point_, guess);
+  warmup_ = std::make_unique<Warmup>(warmup, density_, space_, random_, *point_, guess);
 }
 
 Chain::Event Chain::advance() {
@@ -74,8 +76,11 @@ Chain::Event Chain::advance() {
   if (transition_.step()) return Event::kStep;
   in_transition_ = false;
   point_ = transition_.proposal();
+  std::ranges::copy(density_.unskew(space_.view(point_->position)), position_.begin());
+  stats_ = transition_.stats();
+  stats_.log_density -= density_.log_jacobian();
   if (warmup_->is_done()) return Event::kDraw;
-  warmup_->observe(transition_.stats(), *point_);
+  warmup_->observe(stats_, *point_);
   return Event::kWarmupDraw;
 }
 

@@ -27,7 +27,12 @@ class Chain {
   /// About one gradient's work, or one iteration of the search for a mode.
   Event advance();
 
-  [[nodiscard]] std::span<const double> position() const { return space_.view(point_->position); }
+  /// The last draw in the target's coordinates, and the transition that led to it.
+  [[nodiscard]] std::span<const double> position() const { return position_; }
+  [[nodiscard]] const TransitionStats& stats() const { return stats_; }
+  /// Where the last step ended, in the same coordinates; valid until the next step.
+  std::span<const double> tip() { return density_.unskew(space_.view(transition_.tip().position)); }
+  [[nodiscard]] const Skews& skews() const { return density_.skews(); }
   [[nodiscard]] const Transition<>& transition() const { return transition_; }
   /// Null while the chain is preparing.
   [[nodiscard]] const Warmup* warmup() const { return warmup_.get(); }
@@ -40,9 +45,12 @@ class Chain {
   Target& target_;
   ChainOptions options_;
   Random random_;
+  SkewedDensity density_;
   PhaseSpace space_;
   Transition<> transition_;
+  std::vector<double> position_;
   PhasePoint* point_;
+  TransitionStats stats_;
   std::unique_ptr<Optimizer> search_;
   std::unique_ptr<Warmup> warmup_;
   bool in_transition_ = false;

@@ -40,12 +40,16 @@ void PhaseSpace::release_all_but(const PhasePoint* kept) {
   }
 }
 
-PhasePoint* PhaseSpace::point_at(std::span<const double> position) {
-  std::vector<double> gradient(dimension_);
-  const double log_density = density_.log_density(position.data(), gradient.data());
+void PhaseSpace::move(PhasePoint& point, std::span<const double> position) {
+  std::ranges::copy(position, point.position);
+  point.log_density = density_.log_density(point.position, point.gradient);
   ++gradients_;
-  PhasePoint* point = point_at(position, gradient);
-  point->log_density = log_density;
+  metric_->velocity(point.gradient, point.acceleration);
+}
+
+PhasePoint* PhaseSpace::point_at(std::span<const double> position) {
+  PhasePoint* point = acquire();
+  move(*point, position);
   return point;
 }
 

@@ -37,6 +37,7 @@ class PhaseSpace {
   PhasePoint* point_at(std::span<const double> position);
   /// A point with a gradient that is already known.
   PhasePoint* point_at(std::span<const double> position, std::span<const double> gradient);
+  void move(PhasePoint& point, std::span<const double> position);
   void set_metric(MetricRef metric, PhasePoint& current);
   void set_momentum(PhasePoint& point, std::span<const double> momentum) const;
   void draw_momentum(PhasePoint& point, Random& random) const;

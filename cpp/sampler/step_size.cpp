@@ -13,16 +13,19 @@ DualAveraging::DualAveraging(double step_size, const DualAveragingOptions& optio
       current_(step_size),
       averaged_(step_size) {}
 
-void DualAveraging::restart(double step_size) {
-  options_.mu.reset();
-  *this = DualAveraging(step_size, options_);
+void DualAveraging::recentre(double step_size) {
+  mu_ = std::log(step_size);
+  start_ = current_ = averaged_ = step_size;
+  shortfall_ = 0;
+  updates_ = 0;
 }
 
 void DualAveraging::update(double acceptance, double target) {
   constexpr double kLogLimit = 200;
   ++updates_;
-  shortfall_ += (target - acceptance - shortfall_) / (updates_ + options_.t0);
-  const double log_step = std::clamp(mu_ - std::sqrt(updates_) / options_.gamma * shortfall_, -kLogLimit, kLogLimit);
+  ++age_;
+  shortfall_ += (target - acceptance - shortfall_) / (age_ + options_.t0);
+  const double log_step = std::clamp(mu_ - std::sqrt(age_) / options_.gamma * shortfall_, -kLogLimit, kLogLimit);
   current_ = std::exp(log_step);
   averaged_ = std::exp(std::lerp(std::log(averaged_), log_step, std::pow(updates_, -options_.kappa)));
 }

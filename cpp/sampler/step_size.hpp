@@ -16,8 +16,9 @@ class DualAveraging {
  public:
   DualAveraging(double step_size, const DualAveragingOptions& options);
 
-  /// Forgets the past and centres on 10 × `step_size`.
-  void restart(double step_size);
+  /// Forgets past steps and centres on this one, but keeps the gain that it has come down to. Starting afresh, as
+  /// Stan does, throws the step about: that wastes warm-up, and leaves the acceptance near 0.9 for a target of 0.8.
+  void recentre(double step_size);
   void update(double acceptance, double target);
 
   [[nodiscard]] double current() const { return current_; }
@@ -35,7 +36,8 @@ class DualAveraging {
   double current_;
   double averaged_;
   double shortfall_ = 0;
-  int updates_ = 0;
+  int updates_ = 0;  ///< Since the last centring.
+  int age_ = 0;
 };
 
 /// Doubles or halves a step until one leapfrog step from `point` is accepted about half the time.

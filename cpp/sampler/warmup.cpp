@@ -12,6 +12,8 @@ constexpr int kMostAutoDense = 32;
 constexpr int kMostBackOffs = 2;
 constexpr double kMostNonlinearity = 1.4;
 constexpr double kTemper = 0.7;
+/// A skewed posterior is not Gaussian, so its curvature varies, and a step that suits the bulk diverges now and then.
+constexpr double kTargetIfSkewed = 0.85;
 
 /// A large field's faint parts flare up now and then, which a fixed low-rank metric knows nothing of.
 /// That is too rare for warm-up to see, but at 0.8 over one draw in a hundred diverges.
@@ -35,8 +37,10 @@ std::vector<int> window_ends(int draws) {
 
 }  // namespace
 
-Warmup::Warmup(const WarmupOptions& options, PhaseSpace& space, Random& random, PhasePoint& start, MetricRef guess)
+Warmup::Warmup(const WarmupOptions& options, SkewedDensity& density, PhaseSpace& space, Random& random,
+               PhasePoint& start, MetricRef guess)
     : options_(options),
+      density_(density),
       space_(space),
       random_(random),
       averaging_(options.step_size, options.averaging),
@@ -68,38 +72,65 @@ void Warmup::observe(const TransitionStats& stats, PhasePoint& point) {
   const int stride = 1 + spanned / std::max(2 * kEarlyWindow + 1, kMostStoredEntries / space_.dimension());
   if (!options_.fixed_metric && iteration_ % stride == 0) {
     draws_.push_back({.iteration = iteration_,
-                      .position = vector_of(space_.view(point.position)),
+                      .position = vector_of(density_.unskew(space_.view(point.position))),
                       .gradient = vector_of(space_.view(point.gradient))});
+    density_.unskew_gradient(span_of(draws_.back().gradient));
   }
   if (iteration_ == window_ends_[window_]) end_window(point);
 }
 
 void Warmup::end_window(PhasePoint& point) {
   const double old_target = target_;
-  if (length(back_offs_) < kMostBackOffs) back_off(is_bent());
+  const MassForm old_form = form_;
+  Estimate estimate = options_.fixed_metric ? Estimate{} : estimate_from_window();
+  if (guess_ && !(estimate.skews.empty() && prefers_guess())) guess_ = nullptr;
+  if (!estimate.skews.empty() && !options_.target_acceptance) target_ = std::max(target_, kTargetIfSkewed);
+  if (length(back_offs_) < kMostBackOffs) back_off(estimate.is_bent);
   divergences_ = 0;
-  const MetricRef metric = options_.fixed_metric ? nullptr : choose_metric();
-  const bool changed = metric && metric != space_.metric();
-  if (changed) space_.set_metric(metric, point);
+  if (estimate.metric && (tempered_ || form_ != old_form))
+    estimate.metric = estimate_metric(form_, scatter(0, length(draws_), estimate.skews), tempered_ ? kTemper : 1);
+
+  const bool changed = estimate.metric && !guess_;
+  if (changed) {
+    set_skews(std::move(estimate.skews), point);
+    space_.set_metric(estimate.metric, point);
+  }
   if (changed || target_ != old_target)
-    averaging_.restart(reasonable_step_size(space_, point, random_, averaging_.averaged()));
+    averaging_.recentre(reasonable_step_size(space_, point, random_, averaging_.averaged()));
+
   while (!draws_.empty() && draws_.front().iteration <= window_ends_[window_ - 1]) draws_.pop_front();
   ++window_;
+}
+
+Warmup::Estimate Warmup::estimate_from_window() const {
+  Scatter draws = scatter(0, length(draws_));
+  Estimate estimate{.metric = estimate_metric(form_, draws)};
+  const bool is_late = window_ends_[window_ - 1] >= early_end(options_.draws);
+  if (!is_late || options_.form || !estimate.metric) return estimate;
+
+  estimate.skews = estimate_skews(*estimate.metric, draws);
+  if (!estimate.skews.empty()) {
+    draws = scatter(0, length(draws_), estimate.skews);
+    estimate.metric = estimate_metric(form_, draws);
+  }
+  estimate.is_bent = estimate.metric && !tempered_ && form_ == MassForm::kDense &&
+                     length(draws_) >= 2 * space_.dimension() &&
+                     nonlinearity(*estimate.metric, draws) > kMostNonlinearity;
+  return estimate;
+}
+
+void Warmup::set_skews(Skews skews, PhasePoint& point) {
+  if (skews.empty() && density_.skews().empty()) return;
+  Vector position = vector_of(density_.unskew(space_.view(point.position)));
+  for (const Skew& skew : skews) position[skew.coordinate] = skew.z_of(position[skew.coordinate]);
+  density_.set_skews(std::move(skews));
+  space_.move(point, span_of(position));
 }
 
 int Warmup::depth_limit() const {
   const int early = early_end(options_.draws);
   if (iteration_ >= early) return kDeepestTree;
-  return iteration_ < early / 2 ? 6 : 8;
-}
-
-bool Warmup::is_bent() const {
-  const bool is_late = window_ends_[window_ - 1] >= early_end(options_.draws);
-  if (!is_late || tempered_ || options_.form || form_ != MassForm::kDense || length(draws_) < 2 * space_.dimension())
-    return false;
-  const Scatter all = scatter(0, length(draws_));
-  const MetricRef metric = estimate_metric(form_, all);
-  return metric && nonlinearity(*metric, all) > kMostNonlinearity;
+  return iteration_ < early / 2 ? 5 : 7;
 }
 
 void Warmup::back_off(bool is_bent) {
@@ -119,29 +150,23 @@ void Warmup::back_off(bool is_bent) {
                         .tempered = tempered_});
 }
 
-MetricRef Warmup::choose_metric() {
+// The guess is compared with an estimate from the older draws, on the newer ones.
+bool Warmup::prefers_guess() const {
   const int size = length(draws_);
-  if (guess_) {
-    // The guess is compared with an estimate from the older draws, on the newer ones.
-    const Scatter fresh = scatter(2 * size / 3, size);
-    const MetricRef rival = estimate_metric(form_, scatter(0, 2 * size / 3));
-    if (!rival || mismatch(*guess_, fresh) <= mismatch(*rival, fresh)) return guess_;
-    guess_ = nullptr;
-  }
-  return estimate_metric(form_, scatter(0, size), tempered_ ? kTemper : 1);
+  const Scatter fresh = scatter(2 * size / 3, size);
+  const MetricRef rival = estimate_metric(form_, scatter(0, 2 * size / 3));
+  return !rival || mismatch(*guess_, fresh) <= mismatch(*rival, fresh);
 }
 
-Scatter Warmup::scatter(int first, int end) const {
-  Scatter result{.positions = Matrix(space_.dimension(), end - first),
-                 .gradients = Matrix(space_.dimension(), end - first)};
-  // Subtracting one draw first makes a constant exactly zero, and keeps a large mean from costing digits.
-  for (int j = first; j < end; ++j) {
-    result.positions.col(j - first) = draws_[j].position - draws_[first].position;
-    result.gradients.col(j - first) = draws_[j].gradient - draws_[first].gradient;
+Scatter Warmup::scatter(int first, int end, const Skews& skews) const {
+  Matrix positions(space_.dimension(), end - first);
+  Matrix gradients(space_.dimension(), end - first);
+  for (int j = 0; j < end - first; ++j) {
+    std::ranges::copy(span_of(draws_[first + j].position), &positions(0, j));
+    std::ranges::copy(span_of(draws_[first + j].gradient), &gradients(0, j));
+    for (const Skew& skew : skews) skew.straighten(positions(skew.coordinate, j), gradients(skew.coordinate, j));
   }
-  for (Matrix* samples : {&result.positions, &result.gradients})
-    samples->colwise() -= Vector(samples->rowwise().mean());
-  return result;
+  return centred(std::move(positions), std::move(gradients));
 }
 
 }  // namespace cobnut

@@ -1,13 +1,13 @@
 // Warm-up: when the metric is estimated, which form it takes, and when to back off.
 // The first 30% has windows of 10 draws, then come windows of 80 and growing, and the last 15% adapts
-// the step alone. Each estimate uses the last two windows.
+// the step alone. Each estimate uses the last two windows, and late ones also look for skewed coordinates.
 // A dense metric that fully whitens a bent posterior folds it, so that trajectories turn early or diverge. Such
 // divergences are too rare for every chain to meet one in warm-up, so the bend itself is a reason to back off too.
 #pragma once
 
 #include <deque>
 
-#include "metric/estimate.hpp"
+#include "metric/skew.hpp"
 #include "sampler/step_size.hpp"
 #include "sampler/transition.hpp"
 
@@ -36,7 +36,8 @@ struct BackOff {
 class Warmup {
  public:
   /// `guess`, which may be null, is used for as long as it suits the draws better than their own estimate.
-  Warmup(const WarmupOptions& options, PhaseSpace& space, Random& random, PhasePoint& start, MetricRef guess);
+  Warmup(const WarmupOptions& options, SkewedDensity& density, PhaseSpace& space, Random& random, PhasePoint& start,
+         MetricRef guess);
 
   [[nodiscard]] bool is_done() const { return iteration_ >= options_.draws; }
   [[nodiscard]] double step_size() const { return is_done() ? averaging_.averaged() : averaging_.current(); }
@@ -52,19 +53,28 @@ class Warmup {
   void observe(const TransitionStats& stats, PhasePoint& point);
 
  private:
+  /// In the model's own coordinates, whatever the skews were.
   struct Draw {
     int iteration;
     Vector position;
     Vector gradient;
   };
 
+  struct Estimate {
+    MetricRef metric;
+    Skews skews;
+    bool is_bent = false;
+  };
+
   void end_window(PhasePoint& point);
+  [[nodiscard]] Estimate estimate_from_window() const;
   void back_off(bool is_bent);
-  [[nodiscard]] bool is_bent() const;
-  [[nodiscard]] MetricRef choose_metric();
-  [[nodiscard]] Scatter scatter(int first, int end) const;
+  [[nodiscard]] bool prefers_guess() const;
+  void set_skews(Skews skews, PhasePoint& point);
+  [[nodiscard]] Scatter scatter(int first, int end, const Skews& skews = {}) const;
 
   WarmupOptions options_;
+  SkewedDensity& density_;
   PhaseSpace& space_;
   Random& random_;
   DualAveraging averaging_;

@@ -67,7 +67,7 @@ void FunctionTarget::verify_gradient(std::span<const double> position) {
       return !(std::abs(gradient[i] - measured) > tolerance);
     };
     if (!agrees(1e-3) && !agrees(1e-7) && !agrees(1e-5)) {
-      refuse("the model's gradient for '", coordinate_names()[i], "' is ", gradient[i],
+      refuse("the model's gradient for '", coordinate_name(i), "' is ", gradient[i],
              " at the starting point, but its log density has slope ", rounded(measured), " there");
     }
   }

@@ -70,6 +70,12 @@ double box_fraction(int attempt) {
   return attempt % 2 == 0 ? 1 + attempt / 8.0 : std::exp2(-attempt / 5.0);
 }
 
+std::string name_within(const Site& site, int coordinate) {
+  const Shape shape = site.coordinates == count(site.shape) ? site.shape : Shape{site.coordinates};
+  const bool is_ring = site.period > 0 && site.coordinates > count(site.shape);
+  return text(site.name, is_ring ? "_vec" : "", subscript(shape, coordinate));
+}
+
 std::vector<std::string> missing_sites(const Target& target, const Values& given) {
   std::vector<std::string> names;
   for (const Site& site : target.sites()) {
@@ -86,13 +92,16 @@ int total_size(const Sites& sites) {
   return size;
 }
 
+std::string Target::coordinate_name(int coordinate) const {
+  auto site = sites().begin();
+  for (; coordinate >= site->coordinates; ++site) coordinate -= site->coordinates;
+  return name_within(*site, coordinate);
+}
+
 std::vector<std::string> Target::coordinate_names() const {
   std::vector<std::string> names;
   for (const Site& site : sites()) {
-    const Shape shape = site.coordinates == count(site.shape) ? site.shape : Shape{site.coordinates};
-    const bool is_ring = site.period > 0 && site.coordinates > count(site.shape);
-    for (int i = 0; i < site.coordinates; ++i)
-      names.push_back(text(site.name, is_ring ? "_vec" : "", subscript(shape, i)));
+    for (int i = 0; i < site.coordinates; ++i) names.push_back(name_within(site, i));
   }
   return names;
 }
@@ -143,7 +152,8 @@ std::vector<double> starting_point(Target& target, const Values& given, Random& 
            "; give starting values at which every scale is positive and every observation is possible");
   }
   const auto bad = std::ranges::find_if_not(gradient, is_finite);
-  refuse("the gradient for '", target.coordinate_names()[bad - gradient.begin()], "' is ", *bad, " ", where);
+  refuse("the gradient for '", target.coordinate_name(static_cast<int>(bad - gradient.begin())), "' is ", *bad, " ",
+         where);
 }
 
 std::vector<double> coordinates_of(Target& target, const Values& values) {

@@ -101,7 +101,8 @@ class Target : public Density {
   /// Refuses a model whose gradient is not that of its density.
   virtual void verify_gradient(std::span<const double> /*position*/) {}
 
-  /// "mu", "theta[3]" and so on, for each coordinate.
+  /// "mu", "theta[3]" and so on.
+  [[nodiscard]] std::string coordinate_name(int coordinate) const;
   [[nodiscard]] std::vector<std::string> coordinate_names() const;
 };
 

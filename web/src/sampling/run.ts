@@ -19,6 +19,8 @@ export interface Adaptation {
   thin: number;
   /** Whether the Gauss–Newton matrix suited the draws better than their own estimate. */
   fromCurvature: boolean;
+  /** The coordinates whose tails were evened out. */
+  skewed: string[];
   /** Each retreat to safer settings, made because late warm-up diverged, or found the posterior bent and tempered the metric. */
   backOffs: { iteration: number; divergences: number; targetAcceptance: number; form: MassForm; tempered: boolean }[];
 }
