@@ -3,6 +3,7 @@
 
 #include <Eigen/Eigenvalues>
 
+#include "math/elementary.hpp"
 #include "math/matrix.hpp"
 
 #if defined(__wasm__) && !defined(EIGEN_VECTORIZE_SSE4_2)
@@ -44,6 +45,8 @@ Vector centre_rows(Matrix& a) {
   subtract(rest);
   return first + rest;
 }
+
+double sum_of_logs(const Vector& x) { return simd::sum_of_logs(x.data(), narrow(x.size())); }
 
 Vector row_squares(const Matrix& a) {
   Vector total = Vector::Zero(a.rows());
@@ -132,7 +135,7 @@ Matrix Cholesky::inverse() const {
   return outer_product(inverse_upper, inverse_upper);
 }
 
-double Cholesky::log_determinant() const { return 2 * upper_.diagonal().array().log().sum(); }
+double Cholesky::log_determinant() const { return 2 * sum_of_logs(upper_.diagonal()); }
 
 // Modified Gram–Schmidt, whose R is as accurate as Householder's (Björck & Paige 1992).
 Matrix triangular_factor(Matrix& tall) {

@@ -24,6 +24,8 @@ Matrix outer_product(const Matrix& a, const Matrix& b);
 Vector combine_columns(const Matrix& a, const Vector& x);
 /// Subtracts each row's mean from it, and returns the means. A constant row becomes exactly zero.
 Vector centre_rows(Matrix& a);
+/// Σ ln x.
+double sum_of_logs(const Vector& x);
 /// Each row's sum of squares.
 Vector row_squares(const Matrix& a);
 /// diag(factors) A.

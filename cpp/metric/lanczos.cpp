@@ -87,7 +87,7 @@ Spectrum Lanczos::spectrum() const {
 
 // What is left is taken to be equal eigenvalues that have the probe's two moments.
 double Lanczos::log_determinant() const {
-  double total = scale_.array().log().sum();
+  double total = sum_of_logs(scale_);
   double pivot = 1;
   for (int i = 0; i < rank_; ++i) {
     pivot = 1 + diagonal_[i] - beside_[i] * beside_[i] / pivot;

@@ -19,7 +19,7 @@ class DiagonalMetric final : public Metric {
   }
   void colour(double* noise) const override { View(noise, root_mass_.size()).array() *= root_mass_.array(); }
   [[nodiscard]] Vector whiten(const Vector& offset) const override { return offset.cwiseProduct(root_mass_); }
-  [[nodiscard]] double log_determinant() const override { return 2 * root_mass_.array().log().sum(); }
+  [[nodiscard]] double log_determinant() const override { return 2 * sum_of_logs(root_mass_); }
 
  private:
   Vector root_mass_;
@@ -77,7 +77,7 @@ class LowRankMetric final : public Metric {
     return result;
   }
   [[nodiscard]] double log_determinant() const override {
-    return -inverse().diagonal.array().log().sum() - inverse().eigenvalues.array().log().sum();
+    return -sum_of_logs(inverse().diagonal) - sum_of_logs(inverse().eigenvalues);
   }
 
  private:

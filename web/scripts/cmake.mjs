@@ -18,14 +18,14 @@ export function configure(kind) {
     wasm: {
       CMAKE_TOOLCHAIN_FILE: join(emscripten, 'cmake/Modules/Platform/Emscripten.cmake'),
       COBNUT_HEADERS: headers,
-      COBNUT_LINK_LEVEL: process.env.COBNUT_QUICK_LINK ? '-O1;--profiling-funcs' : '-O3',
+      COBNUT_QUICK_LINK: process.env.COBNUT_QUICK_LINK ? 'ON' : 'OFF',
       CMAKE_UNITY_BUILD: process.env.COBNUT_QUICK_LINK ? 'OFF' : 'ON',
     },
     sanitized: { ...native, COBNUT_SANITIZE: 'ON', CMAKE_INSTALL_MESSAGE: 'NEVER', COBNUT_TESTS: 'ON' },
     native: { ...native, CMAKE_BUILD_TYPE: 'Release', COBNUT_BENCHMARKS: 'ON' },
     tidy: { ...native, COBNUT_TESTS: 'ON', COBNUT_BENCHMARKS: 'ON' },
   }[kind];
-  const folder = join(root, 'build', kind);
+  const folder = join(root, 'build', kind === 'wasm' && process.env.COBNUT_QUICK_LINK ? 'wasm-quick' : kind);
   const flags = Object.entries({
     ...settings,
     CMAKE_CXX_COMPILER_LAUNCHER: 'ccache',

@@ -1,10 +1,14 @@
 // Bundles the package into dist/. Nothing in it is loaded by URL: the binary and the worker are embedded as text.
+import { execFileSync } from 'node:child_process';
 import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { gzipSync } from 'node:zlib';
 import { build } from 'esbuild';
 import { compile } from './cmake.mjs';
-import { root, run } from './toolchain.mjs';
+import { root, run, toolchain } from './toolchain.mjs';
+
+const FEATURES = ['simd', 'exception-handling', 'bulk-memory', 'nontrapping-float-to-int'].map(
+  (name) => `--enable-${name}`,
+);
 
 /**
  * @param {string} folder of the WebAssembly build
@@ -36,6 +40,20 @@ function embedding(folder, texts) {
   };
 }
 
+/**
+ * The binary, gzipped. Sorting its functions by name puts those that are alike within gzip's reach of each other.
+ * @param {string} folder
+ */
+function packedBinary(folder) {
+  const [linked, sorted] = ['core.wasm', 'sorted.wasm'].map((name) => join(folder, name));
+  const tool = (/** @type {string} */ name) => join(toolchain().binaryen, 'bin', name);
+  const gzip = (/** @type {string[]} */ ...args) =>
+    execFileSync(tool('pigz'), ['-nc', ...args], { maxBuffer: 2 ** 26 });
+  if (process.env.COBNUT_QUICK_LINK) return gzip(linked);
+  run(tool('wasm-opt'), [linked, ...FEATURES, '--reorder-functions-by-name', '--strip-debug', '-o', sorted]);
+  return gzip('-11', '--iterations', '5', '--blocksize', '4096', sorted);
+}
+
 export async function buildPackage() {
   const folder = compile('wasm', 'core');
   rmSync(join(root, 'dist'), { recursive: true, force: true });
@@ -49,7 +67,7 @@ export async function buildPackage() {
   const texts = {
     'embedded:worker': readFileSync(join(root, 'dist/worker.js'), 'utf8'),
     // Gzipped first, because base 64 hides the binary's patterns from a server's compression.
-    'embedded:binary': gzipSync(readFileSync(join(folder, 'core.wasm')), { level: 9 }).toString('base64'),
+    'embedded:binary': packedBinary(folder).toString('base64'),
   };
   await build({
     ...embedding(folder, texts),

@@ -23,8 +23,8 @@ const COMPILERS = [
   'compiler-rt=21.1.8',
   'ccache=4.14',
 ];
-// This Emscripten depends on Binaryen 117, which fails every -O3 link.
-const BINARYEN = ['binaryen=121'];
+// This Emscripten depends on Binaryen 117, which fails every optimised link. pigz has the Zopfli compressor.
+const BINARYEN = ['binaryen=121', 'pigz=2.8'];
 
 /**
  * Runs a program from the checkout's root, and ends this one if it fails.
@@ -72,18 +72,19 @@ export function toolchain() {
     if (!existsSync(join(headers, name))) symlinkSync(join(prefix, 'include', folder), join(headers, name));
   }
   const emscripten = join(prefix, 'lib', 'emscripten-4.0.9');
+  const binaryen = environmentWith(BINARYEN);
   const env = {
     ...process.env,
     PATH: [emscripten, join(prefix, 'bin'), process.env.PATH].join(delimiter),
     EMSDK_PYTHON: join(prefix, 'bin', 'python3'),
-    EM_BINARYEN_ROOT: environmentWith(BINARYEN),
+    EM_BINARYEN_ROOT: binaryen,
     CCACHE_DIR: join(cache, 'ccache'),
     CCACHE_BASEDIR: root,
     CCACHE_NOHASHDIR: '1',
   };
   /** @type {(program: string, args: string[]) => void} */
   const tool = (program, args) => run(join(prefix, 'bin', program), args, { env });
-  return { prefix, headers, emscripten, env, tool };
+  return { prefix, binaryen, headers, emscripten, env, tool };
 }
 
 /** Installs the npm dependencies if any is missing. */
