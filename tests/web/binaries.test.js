@@ -16,7 +16,7 @@ import { describe, expect, test } from 'vitest';
 import { misjudged, observed, pixelPosition, realData, withoutCompanion, withoutPhases } from '../support/binaries.js';
 import { hasShared } from '../support/files.js';
 import { expectAxCirPosterior } from '../support/models.js';
-import { codes, expectClose, mean, sd, Z_LIMIT } from '../support/statistics.js';
+import { codes, expectClose, mean, randomStream, sd, Z_LIMIT } from '../support/statistics.js';
 
 const quick = { seed: 1, workers: 0, chains: 2, nSamples: 400 };
 const MASK = nrmOIData();
@@ -118,7 +118,12 @@ describe('fitBinary', () => {
       hourAngles: [0],
       sigmaV2: 0.01,
     });
-    const result = await fitBinary(observed({ ...CLOSE, flux: 0.1 }, line, 6), { ...quick, maxSep: 40 });
+    const result = await fitBinary(observed({ ...CLOSE, flux: 0.1 }, line, 6), {
+      ...quick,
+      chains: 4,
+      nSamples: 1000,
+      maxSep: 40,
+    });
     const { dra, ddec } = result.run.trace;
     expect([result.detected, result.modes.length, codes(result)]).toEqual([true, 1, ['ridge']]);
     expectRecovered({ trace: { across: dra.map((x, i) => x + ddec[i]) } }, { across: 5 });
@@ -206,6 +211,31 @@ describe('searchBinary', () => {
       expect((await search(data, { maxSep: 30 })).significance).toBeLessThan(3);
     }
     expect((await search(observed({ ...CLOSE, flux: 0.05 }, coverage, 3, shared), { maxSep: 30 })).detected).toBe(true);
+  });
+
+  test("is not fooled near a star's nulls by small errors in the wavelengths", async () => {
+    const wavelengths = Array.from({ length: 6 }, (_, i) => (1.53 + 0.05 * i) * 1e-6);
+    const coverage = vltiOIData({ wavelengths, sigmaPhase: 0.5 });
+    for (let seed = 0; seed < 6; seed++) {
+      const { normal } = randomStream(seed);
+      const stretch = new Map(Array.from(coverage.frame, (frame) => [frame, 1 + 0.005 * normal()]));
+      const actual = new OIData({
+        ...coverage,
+        wavel: coverage.wavel.map((x, i) => x * stretch.get(coverage.frame[i])),
+      });
+      const { vis } = predict(binarySource({ ...STAR, 'primary.diam': 9 }), actual);
+      const precise = new OIData({ ...actual, dVis: vis.map((x) => 0.02 * x + 1e-5) });
+      const seen = (values) =>
+        new OIData({ ...observed({ ...values, 'primary.diam': 9 }, precise, seed), wavel: coverage.wavel });
+      expect((await search(seen(STAR), { maxSep: 40 })).detected).toBe(false);
+      const { detected, candidates } = await search(seen({ ...CLOSE, flux: 0.01 }), { maxSep: 40 });
+      expect([detected, distance(candidates[0], CLOSE) < 0.5]).toEqual([true, true]);
+    }
+  });
+
+  test('warns when no binary fits, as with data that are not calibrated', async () => {
+    const raw = observed(STAR, vltiOIData({ sigmaV2: 0.005 }), 1, { gains: { baseline: 0.2 } });
+    expect(codes(await search(raw, { maxSep: 20 }))).toContain('poor-fit');
   });
 
   test('reads linear modes, and closure phases alone', async () => {
@@ -315,6 +345,11 @@ describe.skipIf(!hasShared)('real files, with no options', () => {
     expect(detected).toBe(true);
     expectNear(run, { sep: [147.7, 1.4], pa: [46.6, 0.7], flux: [0.004, 0.0002] });
     expect((await fitted(realData('niriss_nuhor.oifits'))).detected).toBe(false);
+  });
+
+  test.each(['123', '36', '134', '2368', '1234678'])('α Cen A is single in its files %s', async (files) => {
+    const data = realData(...[...files].map((file) => `alphacena/pionier_alphacena_${file}.fits`));
+    expect((await searchBinary(data)).detected).toBe(false);
   });
 
   test('ι Peg', async () => {

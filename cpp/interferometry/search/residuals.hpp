@@ -46,6 +46,8 @@ class Residuals {
   /// with a `side` of −1, is on the opposite side of the star.
   const Matrix& slopes(const Visibilities& fringes, double side, const Backdrop& backdrop);
 
+  /// Widens the errors to allow for an error of this size in each real visibility of a round star.
+  void allow_for(double noise, const Backdrop& star);
   /// Widens the errors of the outliers of the first trial in the last call of `of`, so that they count as 3σ.
   /// Says whether any error changed.
   bool temper_outliers();

@@ -45,6 +45,22 @@ double Residuals::squared_frequency(int sample) const {
   return (east_[sample] * east_[sample] + north_[sample] * north_[sample]) / (4 * kPi * kPi);
 }
 
+void Residuals::allow_for(double noise, const Backdrop& star) {
+  const auto squared = [&](int sample) {
+    const double model = star.re[sample] * star.re[sample] + star.im[sample] * star.im[sample];
+    return std::max(model, sample < length(data_.vis) ? data_.vis[sample] : 0) + 0.1 * noise * noise;
+  };
+  const auto widen = [&](int row, double variance) {
+    weights_[row] = stated_weights_[row] = 1 / std::sqrt(std::pow(stated_weights_[row], -2) + variance);
+  };
+  for (int i = 0; i < length(data_.vis); ++i) widen(i, 4 * squared(i) * noise * noise);
+  // Within three times the noise of a null, a visibility's sign is in doubt, and its phase says nothing.
+  for (int i = 0; i < length(data_.phi); ++i) {
+    for (int leg = 0; leg < 3; ++leg)
+      widen(length(data_.vis) + i, std::pow(11 * noise * noise / squared(data_.triangles[3 * i + leg]), 2));
+  }
+}
+
 // The scatter is judged by the upper quartile, which outliers do not move. It is not believed to be
 // below the stated errors, and is rough for few data, so then an outlier has to be further out.
 bool Residuals::temper_outliers() {

@@ -35,6 +35,10 @@ MatchedFilter::MatchedFilter(BinaryFitter& fitter, const Solution& solution)
   unscaled_ = rows.row(0);
 }
 
+void MatchedFilter::score_against(const Vector& residuals) {
+  probes_.col(basis_.cols()) = Vector(residuals.cwiseProduct(roots_));
+}
+
 Vector MatchedFilter::projected(const Matrix& changes, int trial) const {
   Vector change = changes.row(trial);
   change = change.cwiseProduct(roots_);

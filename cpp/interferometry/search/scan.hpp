@@ -21,6 +21,8 @@ class MatchedFilter {
 
   [[nodiscard]] const Backdrop& backdrop() const { return backdrop_; }
   [[nodiscard]] double chi2() const { return chi2_; }
+  /// Scores are from now on against these residuals, as `projected` gives them, and not the solution's own.
+  void score_against(const Vector& residuals);
   [[nodiscard]] std::array<Response, kTrials> respond(const Matrix& changes) const;
   /// To companions of these fluxes and positions, with nothing linearised but the free parameters.
   std::array<Response, kTrials> respond(const Trials& dra, const Trials& ddec, const Trials& flux);

@@ -171,11 +171,19 @@ void BinarySearch::try_diameters() {
 
 void BinarySearch::fit_star() {
   constexpr double kFirstNull = 1.22;
+  // Near a null the stated errors shrink to nothing, but an error of 1% in the wavelengths, or in the law of the limb,
+  // moves the visibility by this much. It flips closure phases, which a very faint companion could flip back.
+  constexpr double kModelError = 3e-3;
+  constexpr double kNearNull = 0.01;
   const Solution& disk = best_of(refined_);
   Freedom free = disk.free;
   if (options_.systematics && !fitter_.data().vis.empty()) free |= only(kNormalisation);
-  if (options_.systematics && std::sqrt(disk.binary[kPrimary]) > kFirstNull * fitter_.field().fringe)
+  if (options_.systematics && std::sqrt(disk.binary[kPrimary]) > kFirstNull * fitter_.field().fringe) {
     free |= only(kLimb);
+    const std::vector<double>& vis = fitter_.data().vis;
+    if (!vis.empty() && std::ranges::min(vis) < kNearNull)
+      fitter_.residuals().allow_for(kModelError, fitter_.backdrop(disk.binary));
+  }
   fitter_.spend(std::popcount(free));
   temper(disk);
   refine(disk.binary, free, errors());

@@ -31,10 +31,13 @@ FieldGeometry::FieldGeometry(BinaryFitter& fitter, const Solution& star, const S
     : fitter_(fitter),
       filter_(fitter, with_variances(star, binary.variances)),
       variances_(binary.variances),
-      scatter_(filter_.projected(fitter.linearise(binary.binary, 0), 0)) {}
+      scatter_(filter_.projected(fitter.linearise(binary.binary, 0), 0)) {
+  filter_.score_against(scatter_);
+}
 
 double FieldGeometry::overdispersion() const {
-  return std::max(1.0, weighted_scatter_ / (matrix::sum(shares_.data(), kBlocks) + kSmallest));
+  return std::max({1.0, weighted_scatter_ / (matrix::sum(shares_.data(), kBlocks) + kSmallest),
+                   leftover_squares_ / std::max(1, leftovers_)});
 }
 
 std::array<double, 3> FieldGeometry::roughness(Offset at) {
@@ -56,6 +59,33 @@ std::array<double, 3> FieldGeometry::roughness(Offset at) {
   return {units[1].dot(units[1]), units[1].dot(units[2]), units[2].dot(units[2])};
 }
 
+/// A point of a Fibonacci lattice over the box.
+Offset FieldGeometry::in_box(int point, int points) const {
+  const Field& field = fitter_.field();
+  return {std::lerp(field.low[0], field.high[0], (point + 0.5) / points),
+          std::lerp(field.low[1], field.high[1], std::fmod((point + 0.5) * std::numbers::phi, 1.0))};
+}
+
+void FieldGeometry::measure_leftovers() {
+  Trials dra{};
+  Trials ddec{};
+  for (int trial = 0; trial < kTrials; ++trial) {
+    const Offset at = in_box(trial * kInnerPoints + done_, kTrials * kInnerPoints);
+    dra[trial] = at[0];
+    ddec[trial] = at[1];
+  }
+  fitter_.residuals().fringes(dra, ddec, fringes_);
+  for (const double side : {1, -1}) {
+    const auto responses = filter_.respond(fitter_.residuals().slopes(fringes_, side, filter_.backdrop()));
+    for (int trial = 0; trial < kTrials; ++trial) {
+      const auto [score, information] = responses[trial];
+      if (!(information > 0) || !fitter_.field().contains({side * dra[trial], side * ddec[trial]})) continue;
+      leftover_squares_ += score * score / information;
+      ++leftovers_;
+    }
+  }
+}
+
 Offset FieldGeometry::on_edge(double turns) const {
   const Field& field = fitter_.field();
   const auto along = [&](int axis, double direction) {
@@ -68,10 +98,9 @@ Offset FieldGeometry::on_edge(double turns) const {
 bool FieldGeometry::step() {
   const Field& field = fitter_.field();
   if (done_ < kInnerPoints) {
-    // A Fibonacci lattice over the box.
+    measure_leftovers();
     const Offset size{field.high[0] - field.low[0], field.high[1] - field.low[1]};
-    const Offset at{field.low[0] + size[0] * (done_ + 0.5) / kInnerPoints,
-                    field.low[1] + size[1] * std::fmod((done_ + 0.5) * std::numbers::phi, 1.0)};
+    const Offset at = in_box(done_, kInnerPoints);
     if (field.contains(at)) {
       const auto [east, mixed, north] = roughness(at);
       area_ += size[0] * size[1] / kInnerPoints;

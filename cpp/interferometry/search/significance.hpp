@@ -25,13 +25,16 @@ class FieldGeometry {
   /// In mas².
   [[nodiscard]] double area() const { return area_; }
   /// What gains must be divided by, if the data that say most about a companion scatter more than the
-  /// others do. It is the sandwich estimate of the score's variance (White 1980), over the whole field.
+  /// others do, or share errors that the variances miss. For the first it is the sandwich estimate of the score's
+  /// variance (White 1980); for the second, the variance that the score really has over the rest of the field.
   [[nodiscard]] double overdispersion() const;
   [[nodiscard]] Significance significance(double gain) const;
 
  private:
   /// The covariance of the field's gradient: east², east × north, north².
   std::array<double, 3> roughness(Offset at);
+  void measure_leftovers();
+  [[nodiscard]] Offset in_box(int point, int points) const;
   [[nodiscard]] Offset on_edge(double turns) const;
   [[nodiscard]] double degrees_of_freedom() const;
 
@@ -40,6 +43,8 @@ class FieldGeometry {
   PerBlock variances_;
   Vector scatter_;  ///< The binary's residuals, in units of their fitted errors.
   double weighted_scatter_ = 0;
+  double leftover_squares_ = 0;  ///< Of the filter's output over its error, with the companion taken out.
+  int leftovers_ = 0;
   PerBlock shares_{};  ///< Of the information on a companion's flux.
   Visibilities fringes_;
   int done_ = 0;

@@ -25,11 +25,6 @@ export interface FlatArray {
 
 export const MOST_ENTRIES = 2 ** 26;
 
-export const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
-// Spreading a long array into Math.min would overflow the stack.
-export const least = (values: readonly number[]): number => values.reduce((a, b) => Math.min(a, b), Infinity);
-export const most = (values: readonly number[]): number => values.reduce((a, b) => Math.max(a, b), -Infinity);
-
 export const sizeOf = (shape: readonly number[]): number => shape.reduce((size, extent) => size * extent, 1);
 export const widthOf = (sites: readonly Site[]): number => sites.reduce((width, site) => width + sizeOf(site.shape), 0);
 
@@ -84,6 +79,13 @@ export function mapValues<From, To>(
   convert: (value: From, name: string) => To,
 ): Record<string, To> {
   return Object.fromEntries(Object.entries(object).map(([name, value]) => [name, convert(value, name)]));
+}
+
+/** Columns by name, one part after another. */
+export function joinColumns<Columns extends Record<keyof Columns, unknown[]>>(parts: readonly Columns[]): Columns {
+  const column = (_: unknown, name: string) =>
+    ([] as unknown[]).concat(...parts.map((part) => part[name as keyof Columns]));
+  return mapValues(parts[0], column) as Columns;
 }
 
 export function flatValues(role: string, values: ValuesInput): Record<string, Float64Array> {

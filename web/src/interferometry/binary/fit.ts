@@ -5,6 +5,7 @@ import { type Fit, fit } from '../../fitting/fit.js';
 import type { ModelJSON } from '../../model/description.js';
 import { Distribution, LogUniform, Uniform } from '../../model/distributions.js';
 import type { Model } from '../../model/model.js';
+import { edgesOf } from '../../model/priors.js';
 import { type ModalRun, type Mode, type ModeSampling, modeRules, sampleModes } from '../../sampling/modes.js';
 import type { AsyncOptions } from '../../workers/jobs.js';
 import { type OIArrays, OIData } from '../data.js';
@@ -16,7 +17,6 @@ import {
   type Plan,
   positionSites,
   priorRules,
-  rangeOf,
   SCALES,
   scalePrior,
   TAILS,
@@ -46,7 +46,7 @@ export interface BinaryOptions
 }
 
 /** Its position and flux are those of its best fit. */
-export interface BinaryMode extends Companion, Mode {}
+export interface BinaryMode extends Companion, Mode<Fit> {}
 
 export interface BinaryFit extends BinarySearch {
   /** The heaviest first. Unless `detected`, they are only the likeliest of the noise's peaks. */
@@ -95,7 +95,7 @@ function startAt(peak: Peak, plan: Plan, fringe: number): Record<string, number>
     if (plan.priors[name] instanceof Distribution) values[name] = value;
   });
   for (const [name, value] of Object.entries(values)) {
-    const [low, high] = rangeOf(plan.priors[name as keyof BinaryPriors]);
+    const [low, high] = edgesOf(plan.priors[name as keyof BinaryPriors]);
     values[name] = Math.min(Math.max(value, low), high);
   }
   return values;

@@ -8,13 +8,13 @@ import {
   companionAt,
   type FieldOptions,
   type Findings,
-  fieldWarnings,
   type Grid,
   type SkyMap,
   searchArguments,
   searchRules,
   skyMap,
 } from './search.js';
+import { fieldWarnings } from './warnings.js';
 
 /** In the core's order. */
 const METHODS = ['absil', 'injection', 'ruffio'] as const;

@@ -1,7 +1,9 @@
 // The model of a binary, and the priors that a search chooses for it.
+
 import type { Values } from '../../core/arrays.js';
+import { portable } from '../../core/numbers.js';
 import { check, either, finite, nonNegative, positive, type Rules, record } from '../../core/options.js';
-import { Distribution, distributionRule, LogUniform, Uniform } from '../../model/distributions.js';
+import { type Distribution, distributionRule, LogUniform, Uniform } from '../../model/distributions.js';
 import { Model } from '../../model/model.js';
 import type { OIArrays } from '../data.js';
 import type { ErrorModel } from '../errors.js';
@@ -35,14 +37,6 @@ export const DIAMETERS = ['primary.diam', 'secondary.diam'] as const;
 export const SCALES = ['noise.vis_scale', 'noise.phi_scale'] as const;
 export const TAILS = 'likelihood.studentT';
 
-/** The edges of a uniform or log-uniform prior. Any other is taken to have none. */
-export function rangeOf(prior: unknown): [number, number] {
-  const { type, low, high } = prior instanceof Distribution ? prior.description : ({} as Distribution['description']);
-  const isBounded =
-    (type === 'Uniform' || type === 'LogUniform') && typeof low === 'number' && typeof high === 'number';
-  return isBounded ? [low, high] : [-Infinity, Infinity];
-}
-
 type Settings = Partial<Record<keyof BinaryPriors, Parameter>>;
 
 function sourceOf({ dra = 0, ddec = 0, flux = 0, ...rest }: Settings): BinaryModelCartesian {
@@ -72,7 +66,7 @@ export interface Plan {
 /** The free sites of a position. */
 export function positionSites({ ridge }: Plan, dra: number, ddec: number): Record<string, number> {
   if (ridge === undefined) return { dra, ddec };
-  const [sin, cos] = [Math.sin(ridge), Math.cos(ridge)].map(Math.fround);
+  const [sin, cos] = [Math.sin(ridge), Math.cos(ridge)].map(portable);
   return { along: dra * sin + ddec * cos, across: dra * cos - ddec * sin };
 }
 

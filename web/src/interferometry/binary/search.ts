@@ -2,9 +2,11 @@ import { plainArray } from '../../core/arrays.js';
 import type { Warning } from '../../core/errors.js';
 import { checked, flag, positive, type Rules, record } from '../../core/options.js';
 import type { Report } from '../../core/task.js';
+import { edgesOf } from '../../model/priors.js';
 import { type AsyncOptions, asyncRules, runJob } from '../../workers/jobs.js';
 import { arraysOf, type OIArrays } from '../data.js';
-import { type BinaryPriors, DIAMETERS, priorRules, rangeOf, SCALES } from './model.js';
+import { type BinaryPriors, DIAMETERS, priorRules, SCALES } from './model.js';
+import { fieldWarnings } from './warnings.js';
 
 /** A square map about the star. Row 0 is North and column 0 is East, as in an image. */
 export interface SkyMap {
@@ -111,7 +113,7 @@ export function searchArguments(
   { maxSep, priors = {}, smearing, systematics }: FieldOptions,
 ) {
   checked(`${owner}: priors`, priors, priorRules);
-  const [east, north] = [rangeOf(priors.dra), rangeOf(priors.ddec)];
+  const [east, north] = [edgesOf(priors.dra), edgesOf(priors.ddec)];
   const fixed = (names: readonly (keyof BinaryPriors)[]) =>
     Float64Array.from(names, (name) => (typeof priors[name] === 'number' ? priors[name] : NaN));
   return {
@@ -131,26 +133,6 @@ export function runSearch(args: object, { signal, workers, onProgress }: SearchO
     { command: 'searchBinary', args: { ...args, streams: !!onProgress } },
     { signal, workers, onReport: ({ map }, fraction) => onProgress?.({ fraction, ...(map && { map: skyMap(map) }) }) },
   );
-}
-
-const LONGEST_EPOCH_DAYS = 3;
-
-export function fieldWarnings({ detected, peaks: [best], maxSep, fringe }: Findings, mjd?: Float64Array): Warning[] {
-  const warnings: Warning[] = [];
-  const days = mjd ? mjd.reduce((a, b) => Math.max(a, b)) - mjd.reduce((a, b) => Math.min(a, b)) : 0;
-  if (days > LONGEST_EPOCH_DAYS) {
-    warnings.push({
-      code: 'several-epochs',
-      message: `The data span ${Math.round(days)} days, and a companion is taken to stand still. If it may have moved, fit each part of splitByEpoch, or use fitOrbit.`,
-    });
-  }
-  if (detected && Math.hypot(best.dra, best.ddec) > maxSep - Math.min(fringe, maxSep) / 20) {
-    warnings.push({
-      code: 'edge-of-field',
-      message: `The best position is at the edge of the field, ${maxSep.toPrecision(3)} mas from the star. Raise maxSep.`,
-    });
-  }
-  return warnings;
 }
 
 export function searchResult(found: Findings, seed: number, mjd?: Float64Array): BinarySearch {

@@ -1,7 +1,9 @@
-// What a user should know before quoting a binary's posterior.
+// What a user should know before quoting a search, or a binary's posterior.
+
 import type { Warning } from '../../core/errors.js';
+import { least, most, portable } from '../../core/numbers.js';
 import type { Modes } from '../../sampling/modes.js';
-import { SCALES } from './model.js';
+import { POOR_SCALE } from '../errors.js';
 import type { Findings } from './search.js';
 
 /** The long axis of a position's covariance, if it is far longer than the short one and than the finest fringe allows. */
@@ -10,24 +12,47 @@ export function ridgeOf(covariance: Float64Array, fringe: number): { angle: numb
   const spread = Math.hypot((east - north) / 2, mixed);
   const [length, width] = [spread, -spread].map((part) => Math.sqrt(Math.max(0, (east + north) / 2 + part)));
   const isRidge = length > 10 * width && length > fringe / 10;
-  // Engines differ in the last bit of atan2, which would change every draw.
-  return isRidge ? { angle: Math.fround(Math.atan2(2 * mixed, north - east) / 2), length } : undefined;
+  return isRidge ? { angle: portable(Math.atan2(2 * mixed, north - east) / 2), length } : undefined;
 }
 
-/** Errors that are out by more than this mean that the model, or the calibration, is wrong. */
-const POOR_SCALE = 5;
+const LONGEST_EPOCH_DAYS = 3;
+
+export function fieldWarnings(found: Findings, mjd?: Float64Array): Warning[] {
+  const {
+    detected,
+    peaks: [best],
+    maxSep,
+    fringe,
+  } = found;
+  const warnings: Warning[] = [];
+  const days = mjd ? most(mjd) - least(mjd) : 0;
+  if (days > LONGEST_EPOCH_DAYS) {
+    warnings.push({
+      code: 'several-epochs',
+      message: `The data span ${Math.round(days)} days, and a companion is taken to stand still. If it may have moved, fit each part of splitByEpoch, or use fitOrbit.`,
+    });
+  }
+  const scale = most(found.starts[0].scales);
+  if (scale > POOR_SCALE) {
+    warnings.push({
+      code: 'poor-fit',
+      message: `The residuals are ${Number(scale.toPrecision(2))} times the stated errors, which were scaled to match. The errors are understated, the data are not calibrated, or the source is not one or two stars; in the last two cases a detection means nothing.`,
+    });
+  }
+  if (detected && Math.hypot(best.dra, best.ddec) > maxSep - Math.min(fringe, maxSep) / 20) {
+    warnings.push({
+      code: 'edge-of-field',
+      message: `The best position is at the edge of the field, ${maxSep.toPrecision(3)} mas from the star. Raise maxSep.`,
+    });
+  }
+  return warnings;
+}
+
 const CORRELATED_WIDENING = 2;
 
-export function posteriorWarnings(found: Findings, { modes, warnings: sampling }: Modes): Warning[] {
+export function posteriorWarnings(found: Findings, { warnings: sampling }: Modes): Warning[] {
   const warnings: Warning[] = [];
   const warn = (code: string, message: string) => warnings.push({ code, message });
-  const scale = Math.max(...SCALES.map((name) => (modes[0].fit.values[name] as number | undefined) ?? 0));
-  if (scale > POOR_SCALE) {
-    warn(
-      'poor-fit',
-      `The residuals are ${Number(scale.toPrecision(2))} times the stated errors, which were scaled to match. Either the errors are understated, or the source is not one or two stars.`,
-    );
-  }
   // The draws then follow the prior, and their own warnings, which stay in the run, would only distract.
   if (!found.detected) {
     warn(
