@@ -38,7 +38,6 @@ class LevenbergMarquardt final : public Optimizer {
     if (!solver_) {
       expand();
       growth_ = 2;
-      noise_ = 0;
       return solve(damping_, best().gradient, &LevenbergMarquardt::propose);
     }
     if (solver_->step()) return FitStatus::kRunning;
@@ -163,7 +162,7 @@ class LevenbergMarquardt final : public Optimizer {
   double damping_;
   double patience_;
   double growth_ = 2;
-  /// How much the loss changed over steps too short to change it, as it does in single precision.
+  /// The most that the loss has changed over a step too short to change it, as it does in single precision.
   double noise_ = 0;
   Matrix matrix_;
   Vector scale_, bend_;
