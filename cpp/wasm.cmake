@@ -34,3 +34,5 @@ foreach(source ${sources} ${binding_sources})
     set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS "-Os;-mllvm;-unroll-threshold=300;-mllvm;-unroll-partial-threshold=0")
   endif()
 endforeach()
+# Matrix products alone gain from more.
+set_source_files_properties(math/multiply.cpp PROPERTIES COMPILE_OPTIONS -O3)

@@ -6,15 +6,51 @@
 #include "bindings/commands.hpp"
 
 // clang-format off
-EM_JS_DEPS(cobnut_dependencies, "$Emval");
+EM_JS_DEPS(cobnut_dependencies, "$Emval,$lengthBytesUTF8,$stringToUTF8,$UTF8ToString");
 
-// The cases of Value::Kind.
-EM_JS(int, kind_of, (emscripten::EM_VAL handle), {
-  const value = Emval.toValue(handle);
+// Values cross through one stack in JavaScript, which is several times faster than walking them with `val`.
+EM_JS(void, push_handle, (emscripten::EM_VAL handle), { Module.stack = [Emval.toValue(handle)]; });
+EM_JS(emscripten::EM_VAL, pop_handle, (), { return Emval.toHandle(Module.stack.pop()); });
+
+// Returns the top value's case of Value::Kind, and writes its number or size. A list or an object gives way to its
+// members. Text, an array or a function stays, to be copied or popped.
+EM_JS(int, open_top, (double* number), {
+  const stack = Module.stack;
+  const value = stack.pop();
+  const opened = (kind, size) => { HEAPF64[number >>> 3] = size; return kind; };
   if (value == null) return 0;
-  if (ArrayBuffer.isView(value)) return value.BYTES_PER_ELEMENT == 8 ? 4 : 5;
-  if (Array.isArray(value)) return 6;
-  return {boolean: 1, number: 2, string: 3, function: 8}[typeof value] ?? 7;
+  if (typeof value == 'boolean') return opened(1, +value);
+  if (typeof value == 'number') return opened(2, value);
+  if (Array.isArray(value)) {
+    for (let i = value.length; i--;) stack.push(value[i]);
+    return opened(6, value.length);
+  }
+  if (typeof value == 'object' && !ArrayBuffer.isView(value)) {
+    const keys = Object.keys(value);
+    for (let i = keys.length; i--;) stack.push(value[keys[i]], keys[i]);
+    return opened(7, keys.length);
+  }
+  stack.push(value);
+  if (typeof value == 'string') return opened(3, lengthBytesUTF8(value));
+  return typeof value == 'function' ? 8 : opened(value.BYTES_PER_ELEMENT == 8 ? 4 : 5, value.length);
+});
+EM_JS(void, pop_text, (char* to, size_t size), { stringToUTF8(Module.stack.pop(), to, size + 1); });
+EM_JS(void, pop_numbers, (double* to), { HEAPF64.set(Module.stack.pop(), to >>> 3); });
+EM_JS(void, pop_bytes, (void* to), { HEAPU8.set(Module.stack.pop(), to >>> 0); });
+
+EM_JS(void, push_nothing, (), { Module.stack.push(undefined); });
+EM_JS(void, push_number, (double number, bool is_flag), { Module.stack.push(is_flag ? number != 0 : number); });
+EM_JS(void, push_utf8, (const char* from, size_t size, bool holds_zero), {
+  Module.stack.push(holds_zero ? new TextDecoder().decode(HEAPU8.subarray(from, from + size)) : UTF8ToString(from, size));
+});
+EM_JS(void, push_numbers, (const double* from, size_t size), { Module.stack.push(HEAPF64.slice(from >>> 3, (from >>> 3) + size)); });
+EM_JS(void, push_bytes, (const void* from, size_t size), { Module.stack.push(HEAPU8.slice(from >>> 0, (from >>> 0) + size)); });
+EM_JS(void, push_list, (size_t size), { Module.stack.push(Module.stack.splice(Module.stack.length - size)); });
+EM_JS(void, push_object, (), { Module.stack.push({}); });
+EM_JS(void, set_member, (), {
+  const stack = Module.stack;
+  const [member, name] = [stack.pop(), stack.pop()];
+  stack[stack.length - 1][name] = member;
 });
 
 EM_JS(double, call_density, (emscripten::EM_VAL handle, const double* position, double* gradient, double* failed), {
@@ -31,100 +67,102 @@ using Kind = Value::Kind;
 /// JavaScript has kept its model's exception, and throws it again once the call has returned.
 struct ModelFailed {};
 
-template <class Array>
-Array copy_in(const val& source) {
-  Array array(source["length"].as<std::size_t>());
-  val(emscripten::typed_memory_view(array.size(), array.data())).call<void>("set", source);
-  return array;
-}
-
-template <class Array>
-val copy_out(const Array& array) {
-  return val(emscripten::typed_memory_view(array.size(), array.data())).template call<val>("slice");
-}
-
-Value from_js(const val& source) {
-  switch (static_cast<Kind>(kind_of(source.as_handle()))) {
+Value pop_value() {
+  double number = 0;
+  const auto kind = static_cast<Kind>(open_top(&number));
+  const std::size_t size = kind == Kind::kNumber ? 0 : static_cast<std::size_t>(number);
+  switch (kind) {
     case Kind::kNull:
       return {};
     case Kind::kFlag:
-      return source.isTrue();
+      return number != 0;
     case Kind::kNumber:
-      return source.as<double>();
-    case Kind::kString:
-      return source.as<std::string>();
-    case Kind::kNumbers:
-      return copy_in<Value::Numbers>(source);
-    case Kind::kBytes:
-      return copy_in<Value::Bytes>(source);
+      return number;
+    case Kind::kString: {
+      std::string text(size, ' ');
+      pop_text(text.data(), size);
+      return text;
+    }
+    case Kind::kNumbers: {
+      Value::Numbers numbers(size);
+      pop_numbers(numbers.data());
+      return numbers;
+    }
+    case Kind::kBytes: {
+      Value::Bytes bytes(size);
+      pop_bytes(bytes.data());
+      return bytes;
+    }
     case Kind::kList: {
-      Value::List list(source["length"].as<std::size_t>());
-      for (int i = 0; i < length(list); ++i) list[i] = from_js(source[i]);
+      Value::List list(size);
+      for (Value& item : list) item = pop_value();
       return list;
     }
     case Kind::kObject: {
-      static const val kObject = val::global("Object");
-      const val keys = kObject.call<val>("keys", source);
-      Value::Object object;
-      for (int i = 0, end = keys["length"].as<int>(); i < end; ++i) {
-        const val key = keys[i];
-        object.emplace_back(key.as<std::string>(), from_js(source[key]));
+      Value::Object object(size);
+      for (auto& [name, member] : object) {
+        name = pop_value().string();
+        member = pop_value();
       }
       return object;
     }
     case Kind::kCallback:
-      return Value::Callback([source](const double* position, double* gradient) {
+      return Value::Callback([function = val::take_ownership(pop_handle())](const double* position, double* gradient) {
         double failed = 0;
-        const double log_density = call_density(source.as_handle(), position, gradient, &failed);
+        const double log_density = call_density(function.as_handle(), position, gradient, &failed);
         if (failed != 0) throw ModelFailed{};
         return log_density;
       });
   }
 }
 
-val to_js(const Value& value) {
+void push_text(const std::string& text) { push_utf8(text.data(), text.size(), text.find('\0') != std::string::npos); }
+
+void push_value(const Value& value) {
   switch (value.kind()) {
     case Kind::kFlag:
-      return val(value.flag());
+      return push_number(value.flag() ? 1 : 0, true);
     case Kind::kNumber:
-      return val(value.number());
+      return push_number(value.number(), false);
     case Kind::kString:
-      return val(value.string());
+      return push_text(value.string());
     case Kind::kNumbers:
-      return copy_out(value.stored_numbers());
+      return push_numbers(value.stored_numbers().data(), value.stored_numbers().size());
     case Kind::kBytes:
-      return copy_out(value.bytes());
-    case Kind::kList: {
-      val list = val::array();
-      for (const Value& item : value.list()) list.call<void>("push", to_js(item));
-      return list;
-    }
-    case Kind::kObject: {
-      val object = val::object();
+      return push_bytes(value.bytes().data(), value.bytes().size());
+    case Kind::kList:
+      for (const Value& item : value.list()) push_value(item);
+      return push_list(value.list().size());
+    case Kind::kObject:
+      push_object();
       for (const auto& [name, member] : value.object()) {
-        if (member) object.set(name, to_js(member));
+        if (!member) continue;
+        push_text(name);
+        push_value(member);
+        set_member();
       }
-      return object;
-    }
+      return;
     default:
-      return val::undefined();
+      return push_nothing();
   }
 }
 
+Value outcome_of(const std::string& name, const val& arguments) try {
+  push_handle(arguments.as_handle());
+  return Value::Object{{"value", run_command(name, pop_value())}};
+} catch (const ModelFailed&) {
+  return Value::Object{{"modelFailed", true}};
+} catch (const InputError& error) {
+  return Value::Object{{"refusal", error.what()}};
+} catch (const std::bad_alloc&) {
+  return Value::Object{{"fault", "cobnut ran out of memory; use a smaller model, or fewer draws"}};
+} catch (const std::exception& error) {
+  return Value::Object{{"fault", text("internal error in ", name, ": ", error.what())}};
+}
+
 val call(const std::string& name, const val& arguments) {
-  val outcome = val::object();
-  try {
-    outcome.set("value", to_js(run_command(name, from_js(arguments))));
-  } catch (const ModelFailed&) {
-    outcome.set("modelFailed", true);
-  } catch (const InputError& error) {
-    outcome.set("refusal", std::string(error.what()));
-  } catch (const std::bad_alloc&) {
-    outcome.set("fault", "cobnut ran out of memory; use a smaller model, or fewer draws");
-  } catch (const std::exception& error) {
-    outcome.set("fault", text("internal error in ", name, ": ", error.what()));
-  }
-  return outcome;
+  push_value(outcome_of(name, arguments));
+  return val::take_ownership(pop_handle());
 }
 
 const Commands kCommands{

@@ -1,17 +1,12 @@
 // Pictures of sources, the scales of a coverage, and the fits that a reconstruction compares.
-#include <algorithm>
-#include <cmath>
-
 #include "bindings/conversions.hpp"
 #include "graph/ops.hpp"
 #include "interferometry/data/channels.hpp"
+#include "interferometry/imaging/climb.hpp"
 #include "interferometry/imaging/pixel_image.hpp"
 #include "interferometry/imaging/render.hpp"
 #include "interferometry/imaging/resolution.hpp"
 #include "interferometry/oifits/fits_writer.hpp"
-#include "metric/gauss_newton.hpp"
-#include "metric/lanczos.hpp"
-#include "optimize/levenberg_marquardt.hpp"
 
 namespace cobnut::interferometry {
 namespace {
@@ -40,20 +35,6 @@ Value fewer_channels(const Value& arguments) {
   return binned ? binned->to_value() : Value();
 }
 
-/// The latents that give the same log brightness under another sigma and length, and with as many
-/// pixels or more across the same field.
-Value carry_latent(const Value& arguments) {
-  Builder builder({}, Builder::Inputs::kOwnParameters, {});
-  const auto side = [&](const char* which) { return arguments[which]["npix"].integer(); };
-  const auto amplitudes = [&](const char* which) {
-    const Value& field = arguments[which];
-    return mode_amplitudes({builder, field}, side(which), field["pixelScale"].number()).flat() / side(which);
-  };
-  const Expr modes = builder.scope().evaluate(arguments["latent"]) * amplitudes("from");
-  const Indices places = strided_indices({side("from"), side("from")}, {side("to"), 1});
-  return (scatter_add(modes, places, side("to") * side("to")) / (amplitudes("to") + kSmallest)).values();
-}
-
 /// A list of `{ side, pixels, cards }`.
 Value write_images(const Value& units) {
   FitsWriter writer;
@@ -68,67 +49,49 @@ Value write_images(const Value& units) {
   return writer.take();
 }
 
-/// Climbs towards the mode of the sampler's density. With `weigh`, it then gives the Laplace evidence.
 class ClimbTask final : public bindings::Task {
  public:
   explicit ClimbTask(const Value& arguments)
       : target_(bindings::target_from(arguments["model"])),
-        weighs_(arguments["weigh"].flag()),
-        gives_mass_(arguments["withMass"].flag()) {
-    Random random;
-    const Vector start = vector_of(starting_point(*target_, bindings::values_from(arguments["init"]), random, true));
-    search_ = rough_field_search(*target_, start,
-                                 {.objective = Objective::kPosterior,
-                                  .max_steps = arguments["maxSteps"].integer(),
-                                  .tolerance = arguments["tolerance"].number()});
-  }
+        goal_(goal_from(arguments)),
+        climb_(*target_, bindings::values_from(arguments["init"]), goal_, arguments["maxSteps"].integer(),
+               arguments["tolerance"].number()) {}
 
-  bool step() override {
-    if (directions_) return directions_->step();
-    if (search_->step()) return true;
-    if (!weighs_) return false;
-    fisher_.emplace(*target_, Objective::kPosterior).move_to(search_->best().position);
-    directions_.emplace(*fisher_, fisher_->prior_scale(), Lanczos::kMostDirections, gives_mass_ ? 1 : 4);
-    return true;
-  }
+  bool step() override { return climb_.step(); }
 
   Value report() override {
-    const Vector& position = search_->best().position;
-    const Assessment assessment = target_->assess(span_of(position));
-    return Value::Object{{"progress", static_cast<double>(search_->steps()) / search_->max_steps()},
-                         {"point", bindings::point_value(*target_, position)},
+    const Optimizer& search = climb_.search();
+    const Assessment assessment = target_->assess(span_of(search.best().position));
+    return Value::Object{{"progress", static_cast<double>(search.steps()) / search.max_steps()},
+                         {"point", bindings::point_value(*target_, search.best().position)},
                          {"chi2Red", assessment.chi2 / assessment.data}};
   }
 
   Value result() override {
+    const Optimizer& search = climb_.search();
     Value::Object result = report().object();
-    result.insert(result.end(), {{"logDensity", -search_->best().loss},
-                                 {"steps", search_->steps()},
-                                 {"converged", search_->status() == FitStatus::kConverged}});
-    if (!weighs_) return result;
-    const double volume = (target_->dimension() * kLogTwoPi - directions_->log_determinant()) / 2;
-    result.emplace_back("evidence", std::isnan(volume) ? -kInfinity : volume - search_->best().loss);
-    if (gives_mass_) {
-      // Every prior here is proper, so only rounding beside a visibility null can make F look singular.
-      Spectrum spectrum = directions_->spectrum();
-      for (double& value : span_of(spectrum.values)) value = std::clamp(value, 1.0, 1e12);
-      const MetricRef metric = mass_from_directions(*target_, directions_->scale(), std::move(spectrum)).metric;
-      result.emplace_back("mass", bindings::to_value(*metric));
-    }
+    result.insert(result.end(), {{"logDensity", -search.best().loss},
+                                 {"steps", search.steps()},
+                                 {"converged", search.status() == FitStatus::kConverged}});
+    if (goal_ != Climb::Goal::kMode) result.emplace_back("evidence", climb_.log_evidence());
+    if (goal_ == Climb::Goal::kMass) result.emplace_back("mass", bindings::to_value(*climb_.mass()));
     return result;
   }
 
  private:
+  static Climb::Goal goal_from(const Value& arguments) {
+    if (!arguments["weigh"].flag()) return Climb::Goal::kMode;
+    return arguments["withMass"].flag() ? Climb::Goal::kMass : Climb::Goal::kEvidence;
+  }
+
   std::shared_ptr<Target> target_;
-  std::unique_ptr<Optimizer> search_;
-  std::optional<Fisher> fisher_;
-  std::optional<Lanczos> directions_;
-  bool weighs_, gives_mass_;
+  Climb::Goal goal_;
+  Climb climb_;
 };
 
-const bindings::Commands kImageCommands{{"render", render_source},       {"resolution", resolution},
-                                        {"binChannels", fewer_channels}, {"carryLatent", carry_latent},
-                                        {"writeImages", write_images},   {"climb", bindings::start<ClimbTask>}};
+const bindings::Commands kCommands{{"render", render_source},       {"resolution", resolution},
+                                   {"binChannels", fewer_channels}, {"carryLatent", carry_latent},
+                                   {"writeImages", write_images},   {"climb", bindings::start<ClimbTask>}};
 
 }  // namespace
 }  // namespace cobnut::interferometry

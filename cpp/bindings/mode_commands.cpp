@@ -76,7 +76,7 @@ class BridgeTask final : public Task {
   BridgeSampler bridge_;
 };
 
-const Commands kModeCommands{
+const Commands kCommands{
     {"peak", start<PeakTask>}, {"distancesFromPeak", distances_from_peak}, {"bridgeEvidence", start<BridgeTask>}};
 
 }  // namespace

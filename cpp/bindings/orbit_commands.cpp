@@ -1,50 +1,12 @@
-#include <cmath>
-
+// Ephemerides, and the stages of an orbit fit.
 #include "bindings/conversions.hpp"
-#include "graph/ops.hpp"
+#include "interferometry/data/observations.hpp"
+#include "interferometry/orbits/ephemeris.hpp"
 #include "interferometry/orbits/multi_start.hpp"
-#include "interferometry/orbits/orbit.hpp"
 #include "interferometry/orbits/period_search.hpp"
 
 namespace cobnut::interferometry {
 namespace {
-
-Value predict_orbit(const Value& arguments) {
-  const Builder builder({}, Builder::Inputs::kOwnParameters, {});
-  const Orbit orbit(builder, arguments["orbit"]);
-  const Parameters scale(builder, arguments);
-  const std::vector<double> mjd = arguments["mjd"].numbers();
-  Value::Object result;
-  const auto add = [&](const char* name, const Expr& x) {
-    result.emplace_back(name, broadcast_to(x, {length(mjd)}).values());
-  };
-  const auto fraction = [](const Expr& radians) { return radians / (2 * kPi) - floor(radians / (2 * kPi)); };
-  add("phase", fraction(orbit.mean_anomaly_at(mjd)));
-  if (arguments["orbit"]["a_mas"]) {
-    const auto [east, north] = orbit.offset_at(mjd);
-    add("dra", east);
-    add("ddec", north);
-    add("sep", sqrt(square(east) + square(north)));
-    add("pa", 360 * fraction(atan2(east, north)));
-  }
-  for (const int star : {0, 1}) {
-    if (!scale.raw(star == 0 ? "K1" : "K2") && !scale.raw("massRatio")) continue;
-    add(star == 0 ? "rv1" : "rv2", scale.get("gamma", 0) + orbit.velocity_at(mjd, Indices(mjd.size(), star), scale));
-  }
-  return result;
-}
-
-Value sky_offsets(const Value& table) {
-  const Positions positions = Positions::from(table);
-  Value::Numbers north_error;
-  Value::Numbers correlation;
-  for (int i = 0; i < positions.size(); ++i) {
-    north_error.push_back(std::hypot(positions.l21[i], positions.l22[i]));
-    correlation.push_back(positions.l21[i] / north_error.back());
-  }
-  return Value::Object{{"mjd", positions.mjd},  {"dra", positions.dra}, {"ddec", positions.ddec},
-                       {"dDra", positions.l11}, {"dDdec", north_error}, {"corr", correlation}};
-}
 
 /// A task, so that a large dataset is split in a worker.
 class SplitNightsTask final : public bindings::Task {
@@ -101,22 +63,14 @@ class MultiStartTask final : public bindings::Task {
 
   bool step() override { return search_.step(); }
   Value report() override { return Value::Object{{"progress", search_.progress()}}; }
-  /// The points, and the best one's width in each coordinate with the others held and with them free.
   Value result() override {
     if (search_.peaks().empty()) return Value::Object{{"failure", search_.failure()}};
-    const Matrix& curvature = search_.peaks()[0].curvature;
-    const Matrix covariance = Cholesky::of(curvature)->inverse();
-    Value::Numbers conditional;
-    Value::Numbers marginal;
-    for (Eigen::Index i = 0; i < curvature.rows(); ++i) {
-      conditional.push_back(1 / std::sqrt(curvature(i, i)));
-      marginal.push_back(std::sqrt(covariance(i, i)));
-    }
+    const MultiStart::Peak& best = search_.peaks()[0];
     const auto point = [&](const MultiStart::Peak& peak) { return bindings::point_value(*target_, peak.position); };
     return Value::Object{{"points", list_value(search_.peaks(), point)},
                          {"names", list_value(target_->coordinate_names())},
-                         {"conditional", conditional},
-                         {"marginal", marginal}};
+                         {"conditional", numbers_value(best.conditional_widths())},
+                         {"marginal", numbers_value(best.marginal_widths())}};
   }
 
  private:
@@ -130,11 +84,11 @@ class MultiStartTask final : public bindings::Task {
   MultiStart search_;
 };
 
-const bindings::Commands kOrbitCommands{{"predictOrbit", predict_orbit},
-                                        {"skyOffsets", sky_offsets},
-                                        {"splitNights", bindings::start<SplitNightsTask>},
-                                        {"searchPeriods", bindings::start<PeriodSearchTask>},
-                                        {"multiStart", bindings::start<MultiStartTask>}};
+const bindings::Commands kCommands{{"predictOrbit", ephemeris},
+                                   {"skyOffsets", [](const Value& table) { return Positions::from(table).to_value(); }},
+                                   {"splitNights", bindings::start<SplitNightsTask>},
+                                   {"searchPeriods", bindings::start<PeriodSearchTask>},
+                                   {"multiStart", bindings::start<MultiStartTask>}};
 
 }  // namespace
 }  // namespace cobnut::interferometry

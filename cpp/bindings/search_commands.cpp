@@ -115,7 +115,6 @@ class LimitsTask final : public SearchTask {
     const LimitCurve curve = limits_->curve();
     return Value::Object{
         {"search", SearchTask::result()},
-
         {"map", grid_value(field(), limits_->map())},
         {"curve",
          Value::Object{{"sep", curve.separation}, {"flux", curve.median}, {"q16", curve.q16}, {"q84", curve.q84}}}};
@@ -127,8 +126,8 @@ class LimitsTask final : public SearchTask {
   std::optional<ContrastLimits> limits_;
 };
 
-const bindings::Commands kSearchCommands{{"searchBinary", bindings::start<SearchTask>},
-                                         {"contrastLimits", bindings::start<LimitsTask>}};
+const bindings::Commands kCommands{{"searchBinary", bindings::start<SearchTask>},
+                                   {"contrastLimits", bindings::start<LimitsTask>}};
 
 }  // namespace
 }  // namespace cobnut::interferometry

@@ -93,7 +93,7 @@ class VariationalTask final : public Task {
   Value::List scenes_;
 };
 
-const Commands kVariationalCommands{{"variational", start<VariationalTask>}};
+const Commands kCommands{{"variational", start<VariationalTask>}};
 
 }  // namespace
 }  // namespace cobnut::bindings

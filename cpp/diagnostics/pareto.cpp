@@ -89,6 +89,12 @@ double smooth_weights(std::span<double> log_weights) {
   return khat;
 }
 
+double effective_count(std::span<const double> log_weights) {
+  double squares = 0;
+  for (const double log_weight : log_weights) squares += std::exp(2 * log_weight);
+  return 1 / squares;
+}
+
 void LeaveOneOut::LogSum::add(double log_term) {
   if (log_term == -kInfinity) return;
   if (scaled == 0 || log_term > reference) {

@@ -18,6 +18,9 @@ double smooth_tail(std::span<double> log_weights);
 /// Smooths and normalises log weights in any order, and returns k̂.
 double smooth_weights(std::span<double> log_weights);
 
+/// Kish's effective sample size, from normalised log weights.
+double effective_count(std::span<const double> log_weights);
+
 /// Leave-one-out cross-validation. It keeps only each observation's tail, not every draw.
 class LeaveOneOut {
  public:

@@ -1,4 +1,4 @@
-// Sums. The sum of a product or of a logarithm is one primitive, so that its terms are never stored.
+// Sums. The sum of a product, a logarithm or a softplus is one primitive, so that its terms are never stored.
 // Compiled for speed.
 #include "graph/ops.hpp"
 #include "math/elementary.hpp"
@@ -39,6 +39,32 @@ struct SumOfLogs {
   static Expr slope(const Expr& out, int /*input*/) { return 1 / out.input(0); }
 };
 
+/// Its second input is p = logistic(x), which the gradient needs anyway. softplus x = max(x, 0) − ln max(p, 1 − p),
+/// which keeps every digit that matters in a sum.
+struct SumOfSoftplus {
+  static double total(const Step& step) {
+    constexpr int kChunk = 256;
+    std::array<double, kChunk> larger;  // NOLINT(*-member-init)
+    std::array<double, kChunk> ramp;    // NOLINT(*-member-init)
+    double result = 0;
+    for (int first = 0; first < step.count; first += kChunk) {
+      const int size = std::min(kChunk, step.count - first);
+      for (int i = 0; i < size; i += simd::kLanes) {
+        const simd::Batch x = simd::load(step.in[0] + first + i);
+        const simd::Batch p = simd::load(step.in[1] + first + i);
+        const auto is_positive = x > simd::Batch(0.0);
+        simd::store(&ramp[i], xsimd::select(is_positive, x, simd::Batch(0.0)));
+        simd::store(&larger[i], xsimd::select(is_positive, p, 1.0 - p));
+      }
+      result += matrix::sum(ramp.data(), size) - simd::sum_of_logs(larger.data(), size);
+    }
+    return result;
+  }
+  static Expr slope(const Expr& out, int input) {
+    return input == 0 ? logistic(out.input(0)) : out.number(0).with_shape(out.input(0).shape());
+  }
+};
+
 template <class Kind>
 Expr reduce(std::string_view name, const Exprs& inputs) {
   return inputs[0].graph().apply(std::make_shared<Reduction<Kind>>(name), inputs, 1).with_shape({});
@@ -51,6 +77,8 @@ Expr sum(const Expr& x) {
   if (const auto [scale, rest] = split_scale(x); !scale.equals(1)) return scale * sum(rest);
   if (x.is("multiply")) return reduce<Dot>("dot", {x.input(0), x.input(1)});
   if (x.is("log")) return reduce<SumOfLogs>("sum_of_logs", {x.input(0)});
+  if (x.is("softplus"))
+    return reduce<SumOfSoftplus>("sum_of_softplus", {x.input(0), stop_gradient(logistic(x.input(0)))});
   return reduce<Sum>("sum", {x});
 }
 

@@ -5,6 +5,7 @@
 
 #include "math/elementary.hpp"
 #include "math/matrix.hpp"
+#include "math/random.hpp"
 
 #if defined(__wasm__) && !defined(EIGEN_VECTORIZE_SSE4_2)
 #error "Eigen vectorises in WebAssembly only with -msimd128 -msse4.2"
@@ -14,6 +15,18 @@ namespace cobnut {
 namespace {
 int narrow(Eigen::Index index) { return static_cast<int>(index); }
 }  // namespace
+
+Vector normal_vector(Random& random, Eigen::Index size) {
+  Vector result(size);
+  random.fill_normal(span_of(result));
+  return result;
+}
+
+Vector sign_vector(Random& random, Eigen::Index size) {
+  Vector result(size);
+  for (double& sign : span_of(result)) sign = random.uniform() < 0.5 ? 1 : -1;
+  return result;
+}
 
 // A column-major matrix is the row-major form of its transpose, so (A B)ᵀ = Bᵀ Aᵀ serves.
 Matrix product(const Matrix& a, const Matrix& b) {

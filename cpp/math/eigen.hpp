@@ -16,6 +16,11 @@ inline Vector vector_of(std::span<const double> values) {
   return Eigen::Map<const Vector>(values.data(), std::ssize(values));
 }
 
+class Random;
+/// Independent standard normal entries, and independent signs.
+Vector normal_vector(Random& random, Eigen::Index size);
+Vector sign_vector(Random& random, Eigen::Index size);
+
 /// A B, Aᵀ B and A Bᵀ.
 Matrix product(const Matrix& a, const Matrix& b);
 Matrix inner_product(const Matrix& a, const Matrix& b);

@@ -11,6 +11,9 @@ double dot(const double* x, const double* y, int count);
 void multiply(const double* a, const double* b, double* c, int rows, int inner, int columns);
 void multiply(const float* a, const float* b, float* c, int rows, int inner, int columns);
 
+/// x += Σ weights[k] B[k, :].
+void add_rows(const double* weights, const double* b, double* x, int rows, int columns);
+
 /// The lower Cholesky factor from the lower triangle of `a`; all NaN if there is none.
 void cholesky(const double* a, double* factor, int n);
 

@@ -34,7 +34,7 @@ struct Kernels {
     }
   }
 
-  static void matrix_times_vector(const T* a, const T* x, T* out, int rows, int inner) {
+  [[gnu::noinline]] static void matrix_times_vector(const T* a, const T* x, T* out, int rows, int inner) {
     int i = 0;
     for (; i + 6 <= rows; i += 6) dots<6>(a + i * inner, x, out + i, inner);
     for (; i + 2 <= rows; i += 2) dots<2>(a + i * inner, x, out + i, inner);
@@ -59,7 +59,14 @@ struct Kernels {
     }
   }
 
-  static void vector_times_matrix(const T* weight, const T* b, T* out, int rows, int columns) {
+  static void add_all_rows(const T* weight, const T* b, T* out, int rows, int columns) {
+    int k = 0;
+    for (; k + 6 <= rows; k += 6) add_rows<6, true>(weight + k, b + k * columns, out, columns);
+    for (; k + 2 <= rows; k += 2) add_rows<2, true>(weight + k, b + k * columns, out, columns);
+    if (k < rows) add_rows<1, true>(weight + k, b + k * columns, out, columns);
+  }
+
+  [[gnu::noinline]] static void vector_times_matrix(const T* weight, const T* b, T* out, int rows, int columns) {
     constexpr std::array kFirst{add_rows<6, false>, add_rows<1, false>, add_rows<2, false>,
                                 add_rows<3, false>, add_rows<4, false>, add_rows<5, false>};
     if (rows == 0) {
@@ -67,7 +74,8 @@ struct Kernels {
       return;
     }
     kFirst[rows % 6](weight, b, out, columns);
-    for (int k = (rows + 5) % 6 + 1; k < rows; k += 6) add_rows<6, true>(weight + k, b + k * columns, out, columns);
+    const int done = (rows + 5) % 6 + 1;
+    add_all_rows(weight + done, b + done * columns, out, rows - done, columns);
   }
 
   /// Rows too short for SIMD, such as those of a few correlated effects.
@@ -101,7 +109,7 @@ struct Kernels {
   }
 
   /// A tile that would hang over an edge is moved back, and works out some entries twice.
-  static void tiled(const T* a, const T* b, T* c, int rows, int inner, int columns) {
+  [[gnu::noinline]] static void tiled(const T* a, const T* b, T* c, int rows, int inner, int columns) {
     constexpr int kFitsInCache = 2048;
     const bool packs = inner * columns > kFitsInCache && rows >= 16;
     const int band = std::max(32, 16 * kFitsInCache / inner / 4 * 4);  // Rows of A that stay in L2.
@@ -140,6 +148,10 @@ struct Kernels {
 void multiply(const double* a, const double* b, double* c, int rows, int inner, int columns) {
   Kernels<double>::multiply(a, b, c, rows, inner, columns);
 }
+void add_rows(const double* weights, const double* b, double* x, int rows, int columns) {
+  Kernels<double>::add_all_rows(weights, b, x, rows, columns);
+}
+
 void multiply(const float* a, const float* b, float* c, int rows, int inner, int columns) {
   Kernels<float>::multiply(a, b, c, rows, inner, columns);
 }

@@ -40,11 +40,7 @@ Vector Fisher::rough_diagonal() {
   if (std::min(rows(), dimension_) <= kProbes) return diagonal();
   Random random;
   Vector result = prior_;
-  Vector signs(rows());
-  for (int probe = 0; probe < kProbes; ++probe) {
-    for (double& sign : signs) sign = (random.next() >> 63) == 0 ? 1 : -1;
-    result += backward(signs).cwiseAbs2() / kProbes;
-  }
+  for (int probe = 0; probe < kProbes; ++probe) result += backward(sign_vector(random, rows())).cwiseAbs2() / kProbes;
   return result;
 }
 

@@ -31,12 +31,6 @@ void require_positive(const Target& target, const Vector& diagonal) {
   if ((diagonal.array() <= 0).any()) refuse_singular(target, (diagonal.array() <= 0).cast<double>());
 }
 
-Vector random_vector(Random& random, Eigen::Index size) {
-  Vector result(size);
-  random.fill_normal(span_of(result));
-  return result;
-}
-
 /// The leading eigenvalue, by power iteration; `direction` is left as its vector.
 template <class Apply>
 double leading_eigenvalue(Apply apply, Vector& direction) {
@@ -137,9 +131,9 @@ GaussNewtonMass mass_from_curvature(const Target& target, const Matrix& curvatur
   const Matrix inverse = factor->inverse();
 
   Random random;
-  Vector direction = random_vector(random, weight.size());
+  Vector direction = normal_vector(random, weight.size());
   const double largest = leading_eigenvalue([&](const Vector& v) { return combine_columns(scaled, v); }, direction);
-  direction = random_vector(random, weight.size());
+  direction = normal_vector(random, weight.size());
   const double smallest =
       1 / leading_eigenvalue([&](const Vector& v) { return combine_columns(inverse, v); }, direction);
   MetricRef metric = make_metric({.form = MassForm::kDense, .matrix = scaled_both_ways(inverse, weight)});
@@ -157,9 +151,7 @@ GaussNewtonMass gauss_newton_mass(Target& target, const Vector& position, std::o
   fisher.move_to(position);
   const int n = fisher.dimension();
   if (form == MassForm::kDense || (!form && n <= kAlwaysDense)) {
-    if (n > kMostDenseCoordinates)
-      refuse("a dense mass matrix of ", n, " coordinates is past the limit of ", kMostDenseCoordinates,
-             "; use 'lowRank'");
+    require_dense_size(n, "a dense mass matrix", "; use 'lowRank'");
     return mass_from_curvature(target, fisher.dense());
   }
   if (form != MassForm::kDiagonal) return low_rank_mass(target, fisher, !form);

@@ -24,8 +24,7 @@ Vector Lanczos::apply(const Vector& direction) {
 }
 
 Vector Lanczos::probe() {
-  Vector noise(scale_.size());
-  random_.fill_normal(span_of(noise));
+  Vector noise = normal_vector(random_, scale_.size());
   orthogonalise(basis_, rank_, noise);
   Vector image = apply(noise);
   orthogonalise(basis_, rank_, image);

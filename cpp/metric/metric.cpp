@@ -49,8 +49,7 @@ class LowRankMetric final : public Metric {
         scale_(this->inverse().diagonal.cwiseSqrt()),
         stretch_(this->inverse().eigenvalues.array() - 1),
         shrink_(this->inverse().eigenvalues.cwiseSqrt().cwiseInverse().array() - 1),
-        along_(stretch_.size()),
-        correction_(scale_.size()) {
+        along_(stretch_.size()) {
     // The two products with U would cost more than one with the whole matrix.
     if (2 * stretch_.size() > scale_.size() && scale_.size() <= kMostDenseCoordinates) {
       const Matrix columns = scaled_rows(this->inverse().matrix, scale_);
@@ -86,15 +85,13 @@ class LowRankMetric final : public Metric {
     const double* basis = inverse().matrix.data();
     const int rank = static_cast<int>(weights.size());
     const int n = static_cast<int>(scale_.size());
-    if (rank == 0) return;
     matrix::multiply(basis, x, along_.data(), rank, n, 1);
-    along_.array() *= weights.array();
-    matrix::multiply(along_.data(), basis, correction_.data(), 1, rank, n);
-    View(x, n) += correction_;
+    for (int k = 0; k < rank; ++k) along_[k] *= weights[k];
+    matrix::add_rows(along_.data(), basis, x, rank, n);
   }
 
   Vector scale_, stretch_, shrink_;
-  mutable Vector along_, correction_;
+  mutable Vector along_;
   Matrix whole_;
 };
 
@@ -102,14 +99,18 @@ bool all_positive(const Vector& values) { return values.allFinite() && (values.a
 
 template <class Column>
 Matrix by_columns(int n, Column column) {
-  if (n > kMostDenseCoordinates)
-    refuse("a dense matrix of ", n, " coordinates is past the limit of ", kMostDenseCoordinates);
+  require_dense_size(n, "a dense matrix");
   Matrix result(n, n);
   for (int j = 0; j < n; ++j) result.col(j) = column(Vector::Unit(n, j));
   return (result + result.transpose()) / 2;
 }
 
 }  // namespace
+
+void require_dense_size(int coordinates, std::string_view what, std::string_view advice) {
+  if (coordinates > kMostDenseCoordinates)
+    refuse(what, " of ", coordinates, " coordinates is past the limit of ", kMostDenseCoordinates, advice);
+}
 
 int Metric::dimension() const {
   return static_cast<int>(inverse_.form == MassForm::kDense ? inverse_.matrix.rows() : inverse_.diagonal.size());

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <string_view>
 
 #include "math/eigen.hpp"
 
@@ -13,6 +14,7 @@ enum class MassForm : std::uint8_t { kDiagonal, kDense, kLowRank };
 
 /// The most coordinates for which a dense matrix is formed.
 inline constexpr int kMostDenseCoordinates = 4096;
+void require_dense_size(int coordinates, std::string_view what, std::string_view advice = "");
 
 /// M⁻¹ as plain data. Diagonal: diag(d). Dense: `matrix`.
 /// Low rank: D^½ (I + U (diag(λ) − I) Uᵀ) D^½, with D = diag(d) and orthonormal columns U = `matrix`.

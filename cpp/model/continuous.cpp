@@ -88,7 +88,7 @@ Distribution student_t(Arguments& a) {
           .draw =
               [=](Noise& noise, const Shape& shape) {
                 const Expr z = noise.normal(shape);
-                return mu + sigma * z * sqrt(nu / 2) * exp(-0.5 * noise.log_gamma(nu / 2, shape));
+                return mu + sigma * z * noise.student_factor(nu, shape);
               },
           .location = mu,
           .spread = sigma};

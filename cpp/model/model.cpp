@@ -265,7 +265,9 @@ std::vector<std::pair<double, double>> Model::starting_box() const {
     };
     const std::vector<double> centres = entries(variable.location, 0);
     const std::vector<double> spreads = entries(variable.spread, 1);
-    for (int i = 0; i < variable.site.coordinates; ++i) box.emplace_back(centres[i], std::min(spreads[i], 1.0));
+    // Among many effects some would start far out, and could fall into a minor mode of their own.
+    const double share = std::clamp(2 / std::sqrt(count(variable.site.shape)), 1.0 / 3, 1.0);
+    for (int i = 0; i < variable.site.coordinates; ++i) box.emplace_back(centres[i], share * std::min(spreads[i], 1.0));
   }
   return box;
 }

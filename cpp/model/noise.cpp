@@ -44,6 +44,10 @@ Expr Noise::log_gamma(const Expr& concentration, const Shape& shape) {
   return draw([](Random& random, double a, double) { return random.log_gamma(a); }, shape, concentration);
 }
 
+Expr Noise::student_factor(const Expr& nu, const Shape& shape) {
+  return sqrt(nu / 2) * exp(-0.5 * log_gamma(nu / 2, shape));
+}
+
 Expr Noise::poisson(const Expr& rate, const Shape& shape) {
   return draw([](Random& random, double a, double) { return random.poisson(a); }, shape, rate);
 }

@@ -16,6 +16,8 @@ class Noise {
   Expr uniform(const Shape& shape);
   Expr normal(const Shape& shape);
   Expr log_gamma(const Expr& concentration, const Shape& shape);
+  /// √(ν/χ²_ν), which turns normal deviates into Student-t ones.
+  Expr student_factor(const Expr& nu, const Shape& shape);
   Expr poisson(const Expr& rate, const Shape& shape);
   Expr binomial(const Expr& trials, const Expr& probability, const Shape& shape);
   Expr von_mises(const Expr& kappa, const Shape& shape);

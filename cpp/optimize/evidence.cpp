@@ -15,12 +15,6 @@ constexpr int kMostRounds = 8;
 /// Degrees of freedom. In many dimensions a heavy tail would waste most draws on wrong radii.
 double tail_weight(Eigen::Index dimension) { return 4 + static_cast<double>(dimension) / 2; }
 
-double effective_count(const std::vector<double>& normalised_log_weights) {
-  double squares = 0;
-  for (const double log_weight : normalised_log_weights) squares += std::exp(2 * log_weight);
-  return 1 / squares;
-}
-
 }  // namespace
 
 void require_proper_priors(const Target& target) {
@@ -57,8 +51,7 @@ double EvidenceEstimator::progress() const {
 bool EvidenceEstimator::step() {
   if (done_) return false;
   const auto d = static_cast<double>(centre_.size());
-  Vector noise(centre_.size());
-  random_.fill_normal(span_of(noise));
+  Vector noise = normal_vector(random_, centre_.size());
   double log_proposal = (log_determinant_ - d * kLogTwoPi - noise.squaredNorm()) / 2;
   if (heavy_tailed_) {
     const double nu = tail_weight(centre_.size());

@@ -5,11 +5,7 @@
 
 namespace cobnut {
 
-Vector Laplace::draw(Random& random) const {
-  Vector noise(mode.size());
-  random.fill_normal(span_of(noise));
-  return mode + metric->unwhiten(noise);
-}
+Vector Laplace::draw(Random& random) const { return mode + metric->unwhiten(normal_vector(random, mode.size())); }
 
 double Laplace::log_evidence() const {
   return log_density + (static_cast<double>(mode.size()) * kLogTwoPi - metric->log_determinant()) / 2;
@@ -27,11 +23,9 @@ std::vector<Warning> mode_warnings(Target& target, const Optimizer& search) {
 
 Laplace laplace_at(Target& target, const Optimizer& search, std::optional<MassForm> form) {
   const Vector& mode = search.best().position;
-  const Traits traits = target.traits();
-  const bool all_rows = traits.has_curvature && traits.without_rows.empty();
   return {.mode = mode,
-          .metric = (all_rows ? gauss_newton_mass(target, mode, form)
-                              : mass_from_curvature(target, numerical_curvature(target, mode)))
+          .metric = (target.traits().has_all_rows() ? gauss_newton_mass(target, mode, form)
+                                                    : mass_from_curvature(target, numerical_curvature(target, mode)))
                         .metric,
           .log_density = -search.best().loss,
           .warnings = mode_warnings(target, search)};
@@ -39,8 +33,7 @@ Laplace laplace_at(Target& target, const Optimizer& search, std::optional<MassFo
 
 Matrix numerical_curvature(Density& density, const Vector& position) {
   const int n = density.dimension();
-  if (n > kMostDenseCoordinates)
-    refuse("a Hessian of ", n, " coordinates is past the limit of ", kMostDenseCoordinates);
+  require_dense_size(n, "a Hessian");
   Matrix result(n, n);
   Vector behind(n);
   Vector ahead(n);
@@ -61,16 +54,7 @@ Matrix numerical_curvature(Density& density, const Vector& position) {
 
 Matrix parameter_covariance(Target& target, const Laplace& laplace) {
   const Matrix covariance = laplace.metric->covariance();
-  Indices entries;
-  std::vector<double> periods;
-  int at = 0;
-  for (const Site& site : target.sites()) {
-    for (int i = 0; i < count(site.shape); ++i, ++at) {
-      if (site.coordinates == 0) continue;
-      entries.push_back(at);
-      periods.push_back(site.period > 0 ? site.period : kInfinity);
-    }
-  }
+  const auto [entries, periods] = free_entries(target.sites());
   const auto n = laplace.mode.size();
   Matrix slopes(length(entries), n);
   for (Eigen::Index j = 0; j < n; ++j) {

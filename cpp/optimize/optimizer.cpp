@@ -77,8 +77,8 @@ bool Optimizer::leave_flat_tails() {
 
 std::unique_ptr<Optimizer> make_optimizer(Target& target, const Vector& start, const FitOptions& options) {
   const Traits traits = target.traits();
-  const bool all_rows = traits.has_curvature && traits.without_rows.empty();
-  if (options.method.value_or(all_rows ? FitMethod::kLevenbergMarquardt : FitMethod::kLbfgs) == FitMethod::kLbfgs)
+  if (options.method.value_or(traits.has_all_rows() ? FitMethod::kLevenbergMarquardt : FitMethod::kLbfgs) ==
+      FitMethod::kLbfgs)
     return lbfgs(target, start, options);
   if (!traits.has_curvature) refuse("method 'lm' needs curvature rows, which this model does not have; use 'lbfgs'");
   return levenberg_marquardt(target, start, options);

@@ -21,17 +21,10 @@ std::vector<double> Peak::squared_distances(std::span<const double> points) cons
 }
 
 Peak peak_of(Target& target, const Laplace& laplace) {
-  std::vector<double> centre;
-  std::vector<double> periods;
+  const auto [places, periods] = free_entries(target.sites());
   const std::span<const double> values = target.constrain(span_of(laplace.mode));
-  int at = 0;
-  for (const Site& site : target.sites()) {
-    for (int i = 0; i < count(site.shape); ++i, ++at) {
-      if (site.coordinates == 0) continue;
-      centre.push_back(values[at]);
-      periods.push_back(site.period > 0 ? site.period : kInfinity);
-    }
-  }
+  std::vector<double> centre;
+  for (const int place : places) centre.push_back(values[place]);
   return {
       .centre = vector_of(centre), .periods = vector_of(periods), .covariance = parameter_covariance(target, laplace)};
 }
@@ -109,8 +102,7 @@ double BridgeSampler::log_ratio(const Vector& point) {
 
 bool BridgeSampler::step() {
   if (!factor_) return false;
-  Vector noise(centre_.size());
-  random_.fill_normal(span_of(noise));
+  const Vector noise = normal_vector(random_, centre_.size());
   at_gaussian_.push_back(log_ratio(centre_ + inner_product(factor_->upper(), noise)));
   at_posterior_.push_back(log_ratio(held_out_.col(length(at_posterior_))));
   return length(at_posterior_) < held_out_.cols();

@@ -20,16 +20,12 @@ namespace cobnut {
     refuse("the mass matrix has ", warmup.fixed_metric->dimension(), " coordinates, but the model has ",
            target.dimension(), " (", listed(target.coordinate_names()), ")");
   }
-  if (warmup.form == MassForm::kDense && target.dimension() > kMostDenseCoordinates) {
-    refuse("a dense mass matrix of ", target.dimension(), " coordinates is past the limit of ", kMostDenseCoordinates,
-           "; use 'lowRank'");
-  }
+  if (warmup.form == MassForm::kDense) require_dense_size(target.dimension(), "a dense mass matrix", "; use 'lowRank'");
   if (options.init_is_fit) search_ = mode_search(target, vector_of(position()));
 }
 
 [[gnu::cold]] MetricRef Chain::curvature_guess(const Vector& position) {
-  const Traits traits = target_.traits();
-  if (!traits.has_curvature || !traits.without_rows.empty()) return nullptr;
+  if (!target_.traits().has_all_rows()) return nullptr;
   try {
     return gauss_newton_mass(target_, position).metric;
   } catch (const InputError&) {
@@ -39,8 +35,9 @@ namespace cobnut {
 
 [[gnu::cold]] void Chain::prepare() {
   constexpr int kMostForAnyStart = 64;
-  const WarmupOptions& warmup = options_.warmup;
+  WarmupOptions& warmup = options_.warmup;
   const bool at_mode = search_ && search_->status() == FitStatus::kConverged;
+  warmup.starts_in_bulk |= at_mode;
   const bool wants_guess = !warmup.fixed_metric && !warmup.form && warmup.draws > 0;
   MetricRef guess;
   if (at_mode) {

@@ -108,14 +108,16 @@ Warmup::Estimate Warmup::estimate_from_window() const {
   const bool is_late = window_ends_[window_ - 1] >= early_end(options_.draws);
   if (!is_late || options_.form || !estimate.metric) return estimate;
 
+  const bool can_tell = !tempered_ && form_ == MassForm::kDense && length(draws_) >= 2 * space_.dimension();
+  double bend = can_tell ? nonlinearity(*estimate.metric, draws) : 0;
   estimate.skews = estimate_skews(*estimate.metric, draws);
   if (!estimate.skews.empty()) {
     draws = scatter(0, length(draws_), estimate.skews);
     estimate.metric = estimate_metric(form_, draws);
+    // The skews were fitted to these same draws, so only half of their gain is believed.
+    if (can_tell && estimate.metric) bend = std::sqrt(bend * nonlinearity(*estimate.metric, draws));
   }
-  estimate.is_bent = estimate.metric && !tempered_ && form_ == MassForm::kDense &&
-                     length(draws_) >= 2 * space_.dimension() &&
-                     nonlinearity(*estimate.metric, draws) > kMostNonlinearity;
+  estimate.is_bent = bend > kMostNonlinearity;
   return estimate;
 }
 
@@ -129,6 +131,7 @@ void Warmup::set_skews(Skews skews, PhasePoint& point) {
 
 int Warmup::depth_limit() const {
   const int early = early_end(options_.draws);
+  if (options_.starts_in_bulk && options_.fixed_metric && iteration_ < options_.draws - early) return 5;
   if (iteration_ >= early) return kDeepestTree;
   return iteration_ < early / 2 ? 5 : 7;
 }

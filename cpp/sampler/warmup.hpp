@@ -22,6 +22,8 @@ struct WarmupOptions {
   std::optional<MassForm> form;
   /// With this, only the step size adapts.
   MetricRef fixed_metric;
+  /// If so, and the metric is fixed, short trajectories serve until the last part of warm-up.
+  bool starts_in_bulk = false;
 };
 
 /// A retreat to safer settings.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "math/constants.hpp"
 #include "math/random.hpp"
 
 namespace cobnut {
@@ -90,6 +91,19 @@ int total_size(const Sites& sites) {
   int size = 0;
   for (const Site& site : sites) size += count(site.shape);
   return size;
+}
+
+FreeEntries free_entries(const Sites& sites) {
+  FreeEntries entries;
+  int at = 0;
+  for (const Site& site : sites) {
+    for (int i = 0; i < count(site.shape); ++i, ++at) {
+      if (site.coordinates == 0) continue;
+      entries.places.push_back(at);
+      entries.periods.push_back(site.period > 0 ? site.period : kInfinity);
+    }
+  }
+  return entries;
 }
 
 std::string Target::coordinate_name(int coordinate) const {

@@ -31,6 +31,13 @@ using Values = std::map<std::string, std::vector<double>>;
 /// The entries of all sites together.
 int total_size(const Sites& sites);
 
+/// Where the free sites' entries lie among those of all sites, and their periods, which are infinite but for angles.
+struct FreeEntries {
+  Indices places;
+  std::vector<double> periods;
+};
+FreeEntries free_entries(const Sites& sites);
+
 /// A log density on all of real space. A point outside the support has NaN or −∞.
 class Density {
  public:
@@ -69,6 +76,8 @@ struct Traits {
   std::vector<std::string> penalties;     ///< Terms of the prior that spoil its normalisation.
   std::vector<std::string> without_rows;  ///< Terms that the curvature knows nothing of.
   bool has_curvature = false;
+
+  [[nodiscard]] bool has_all_rows() const { return has_curvature && without_rows.empty(); }
 };
 
 class Target : public Density {

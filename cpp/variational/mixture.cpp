@@ -59,9 +59,7 @@ Quality assess(std::span<double> log_ratios) {
   quality.khat = smooth_weights(log_ratios);
   if (most - least < kEqualWeights)
     quality.khat = std::abs(quality.log_evidence) < kLostInRounding ? -kInfinity : kInfinity;
-  double squares = 0;
-  for (const double log_weight : log_ratios) squares += std::exp(2 * log_weight);
-  quality.efficiency = 1 / (squares * length(log_ratios));
+  quality.efficiency = effective_count(log_ratios) / length(log_ratios);
   return quality;
 }
 

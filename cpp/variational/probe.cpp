@@ -30,12 +30,6 @@ Vector secant(Density& density, const Vector& centre, const Vector& offset) {
   return result;
 }
 
-Vector signs_from(Random& random, Eigen::Index size) {
-  Vector signs(size);
-  for (double& sign : signs) sign = random.uniform() < 0.5 ? -1 : 1;
-  return signs;
-}
-
 }  // namespace
 
 WidthProbe::WidthProbe(Density& density, Vector centre, double width, Random random)
@@ -47,7 +41,7 @@ WidthProbe::WidthProbe(Density& density, Vector centre, double width, Random ran
 
 bool WidthProbe::step() {
   constexpr double kLargestChange = 30;
-  if (const Vector change = secant(density_, centre_, widths_.cwiseProduct(signs_from(random_, widths_.size())));
+  if (const Vector change = secant(density_, centre_, widths_.cwiseProduct(sign_vector(random_, widths_.size())));
       change.allFinite()) {
     ++finite_;
     squares_ += change.cwiseAbs2();
@@ -88,7 +82,7 @@ bool HessianProbe::step() {
   }
   if (column_ < basis_.cols()) {
     // The last round's image, with a trace of noise in case that is zero or lies in the span of the others.
-    Vector next = images_.col(column_).normalized() + 1e-9 * signs_from(random_, n);
+    Vector next = images_.col(column_).normalized() + 1e-9 * sign_vector(random_, n);
     orthogonalise(basis_, column_, next);
     next.normalize();
     basis_.col(column_) = next;
@@ -98,7 +92,7 @@ bool HessianProbe::step() {
     projected_.row(column_).head(column_ + 1) = orthogonalise(basis_, column_ + 1, next);
   } else {
     if (column_ == basis_.cols()) probe_squares_ = image_squares_ = Vector::Zero(n);
-    Vector probe = signs_from(random_, n);
+    Vector probe = sign_vector(random_, n);
     orthogonalise(basis_, basis_.cols(), probe);
     Vector image = times(probe);
     orthogonalise(basis_, basis_.cols(), image);

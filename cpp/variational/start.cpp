@@ -54,7 +54,7 @@ void Start::end_search() {
   const bool exact_hessian = kind_ == GuideKind::kLaplace;
   warnings_ = exact_hessian ? mode_warnings(target_, *search_) : curvature_warnings(target_, mode_);
   search_.reset();  // It hands back the model's curvature, which would otherwise be compiled again.
-  uses_rows_ = traits.has_curvature && traits.without_rows.empty() && !exact_hessian;
+  uses_rows_ = traits.has_all_rows() && !exact_hessian;
   if (uses_rows_ && traits.penalties.empty() && found_mode_) add_laplace();
   if (!candidates_.empty()) return;
 

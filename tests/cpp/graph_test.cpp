@@ -5,6 +5,7 @@
 #include <set>
 
 #include "graph/differentiate.hpp"
+#include "graph/groups.hpp"
 #include "graph/ops.hpp"
 #include "graph/program.hpp"
 #include "interferometry/imaging/gridding.hpp"
@@ -71,6 +72,7 @@ const std::vector<Case> kElementwise{
     {"kepler", [](X a, X b) { return interferometry::eccentric_anomaly(20 * a, b); }},
     {"sum", [](X a, X b) { return sum(exp(a + b)); }},
     {"dot", [](X a, X b) { return sum(a * b); }},
+    {"sum_of_softplus", [](X a, X b) { return sum(softplus(60 * (a - b))); }},
     {"sum_of_logs", [](X a, X b) { return sum(log(a + b)); }},
 };
 
@@ -92,6 +94,7 @@ const std::vector<Case> kStructured{
     {"runs of scatter_add", [](X a, X) { return sum_last(a.with_shape({3, 12})); }},
     {"max_last", [](X a, X) { return max_last(a.with_shape({4, 9})); }},
     {"batched product", [](X a, X b) { return matmul(squares(a), squares(b)); }},
+    {"narrow product", [](X a, X b) { return matmul(a.with_shape({2, 18}), b.with_shape({18, 2})); }},
     {"tiled product", [](X a, X b) { return matmul(a.with_shape({4, 9}), b.with_shape({9, 4})); }},
     {"vector products",
      [](X a, X b) {
@@ -181,6 +184,39 @@ TEST_CASE("Forward and reverse derivatives agree with finite differences", "[gra
     CAPTURE(name);
     CHECK(checked.contains(name));
   }
+}
+
+TEST_CASE("Work done by groups gives the same value and gradient", "[graph]") {
+  constexpr int kRows = 300;
+  Graph graph;
+  const Exprs inputs{graph.input({12, 2}), graph.input({5}), graph.input({})};
+  Random random(1);
+  Indices first, second, crossed;
+  std::vector<double> dose, time;
+  for (int row = 0; row < kRows; ++row) {
+    const int group = static_cast<int>(random.next() % 11);  // The last group has no rows.
+    first.push_back(2 * group);
+    second.push_back(2 * group + 1);
+    crossed.push_back(row % 5);
+    dose.push_back(1 + group);
+    time.push_back(random.uniform());
+  }
+  const Expr rate = exp(inputs[2] + gather(inputs[0], first));
+  const Expr level = graph.constant(dose) * rate / sqrt(gather(inputs[0], second));
+  const Expr plain = sum(level * exp(-rate * graph.constant(time)) * sin(gather(inputs[1], crossed) + rate));
+  const Expr grouped = by_groups(plain);
+  const auto long_nodes = [&](X root) {
+    return std::ranges::count(graph.ancestors({root}), kRows, [&](int id) { return graph.node(id).size; });
+  };
+  CHECK(long_nodes(grouped) <= long_nodes(plain) - 6);
+
+  Program program({inputs}, {concatenate({plain, concatenate(gradient(plain, inputs))}),
+                             concatenate({grouped, concatenate(gradient(grouped, inputs))})});
+  for (double& entry : program.input()) entry = random.uniform();
+  program.input()[23] = -1;  // Its square root is never used.
+  program.run();
+  for (int i = 0; i < length(program.output(0)); ++i)
+    CHECK(std::abs(program.output(1)[i] - program.output(0)[i]) <= 1e-11 * (1 + std::abs(program.output(0)[i])));
 }
 
 TEST_CASE("stop_gradient keeps the value and drops the derivative", "[graph]") {

@@ -124,4 +124,16 @@ Complex PixelImage::visibility(const Sampling& sampling, const Expr& drift) cons
   return 1 / total_ * smeared(transform, corner, sampling, drift, total_.is_constant() ? 1e-10 : 1e-4);
 }
 
+Value carry_latent(const Value& arguments) {
+  Builder builder({}, Builder::Inputs::kOwnParameters, {});
+  const auto side = [&](const char* which) { return arguments[which]["npix"].integer(); };
+  const auto amplitudes = [&](const char* which) {
+    const Value& field = arguments[which];
+    return mode_amplitudes({builder, field}, side(which), field["pixelScale"].number()).flat() / side(which);
+  };
+  const Expr modes = builder.scope().evaluate(arguments["latent"]) * amplitudes("from");
+  const Indices places = strided_indices({side("from"), side("from")}, {side("to"), 1});
+  return (scatter_add(modes, places, side("to") * side("to")) / (amplitudes("to") + kSmallest)).values();
+}
+
 }  // namespace cobnut::interferometry

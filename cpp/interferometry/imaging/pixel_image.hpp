@@ -39,6 +39,10 @@ inline double pixel_offset(int index, int side, double pixel_scale) { return ((s
 /// without the constant mode, scaled so that the variance averaged over pixels is σ².
 Expr mode_amplitudes(const Parameters& field, int side, double pixel_scale);
 
+/// From `{ latent, from, to }`, the latents that give the same log brightness in the GaussianField `to`, which has
+/// another sigma and length, and as many pixels or more across the same field.
+Value carry_latent(const Value& arguments);
+
 /// The statement kind "image": records an image's brightness, and adds its regularisers as log priors.
 void add_image(Builder& builder, const Value& statement);
 

@@ -121,7 +121,7 @@ Block independent_block(const Expr& nu, const Expr& model, const Expr& observed,
   block.prediction = [=] { return broadcast_to(model, {size}); };
   block.draw = [=](Noise& noise, double noise_scale) {
     Expr deviate = noise.normal({size});
-    if (nu) deviate = deviate * sqrt(nu / 2) * exp(-0.5 * noise.log_gamma(nu / 2, {size}));
+    if (nu) deviate = deviate * noise.student_factor(nu, {size});
     return model + noise_scale * sigma * deviate;
   };
   return block;

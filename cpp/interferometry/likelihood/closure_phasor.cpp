@@ -64,9 +64,7 @@ class ClosurePhasor final : public Operator<ClosurePhasor> {
     // The triangles from number i on; with a stride of 0, that one in every lane.
     const auto work = [=](int i, int stride) __attribute__((always_inline)) {
       const auto fetch = [&](const double* from, int leg) {
-        return [&]<std::size_t... Lane>(std::index_sequence<Lane...>) {
-          return Batch(from[legs[3 * (i + stride * Lane) + leg]]...);
-        }(std::make_index_sequence<kLanes>{});
+        return simd::from_lanes([&](int lane) { return from[legs[3 * (i + stride * lane) + leg]]; });
       };
       const std::array v{fetch(re, 0), fetch(im, 0), fetch(re, 1), fetch(im, 1), fetch(re, 2), fetch(im, 2)};
       const Batch ab_re = v[0] * v[2] - v[1] * v[3];

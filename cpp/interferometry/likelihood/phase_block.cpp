@@ -100,7 +100,7 @@ class Phases {
     for (const ClosurePattern& pattern : dataset_.closure.patterns) {
       const Expr incidence = transpose(transposed_constant(graph_, pattern.incidence));
       Expr deviate = matmul(incidence, noise.normal({incidence.shape()[1], pattern.groups})) / std::numbers::sqrt3;
-      if (nu) deviate = deviate * sqrt(nu / 2) * exp(-0.5 * noise.log_gamma(nu / 2, {pattern.groups}));
+      if (nu) deviate = deviate * noise.student_factor(nu, {pattern.groups});
       deviates.push_back(deviate);
     }
     Expr change = noise_scale * sigma_ * concatenate(deviates);

@@ -56,6 +56,17 @@ Positions Positions::from(const Value& table) {
   return result;
 }
 
+Value Positions::to_value() const {
+  Value::Numbers north_error;
+  Value::Numbers correlation;
+  for (int i = 0; i < size(); ++i) {
+    north_error.push_back(std::hypot(l21[i], l22[i]));
+    correlation.push_back(l21[i] / north_error.back());
+  }
+  return Value::Object{{"mjd", mjd},  {"dra", dra},           {"ddec", ddec},
+                       {"dDra", l11}, {"dDdec", north_error}, {"corr", correlation}};
+}
+
 Velocities Velocities::from(const Value& table) {
   const auto labels = [&](const char* name) { return Value(column(table, name, -1, 1e6)).integers(); };
   return {.mjd = column(table, "mjd"),

@@ -14,6 +14,8 @@ struct Positions {
   /// are propagated linearly. Either form may have an error ellipse `{ dMajor, dMinor, ellipsePa }` instead.
   /// Null gives none.
   static Positions from(const Value& table);
+  /// As `{ mjd, dra, ddec, dDra, dDdec, corr }`.
+  [[nodiscard]] Value to_value() const;
   [[nodiscard]] int size() const { return length(mjd); }
 };
 

@@ -27,6 +27,10 @@ FitOptions climb_options(int round) {
 
 }  // namespace
 
+Vector MultiStart::Peak::conditional_widths() const { return curvature.diagonal().cwiseSqrt().cwiseInverse(); }
+
+Vector MultiStart::Peak::marginal_widths() const { return Cholesky::of(curvature)->inverse().diagonal().cwiseSqrt(); }
+
 MultiStart::MultiStart(Target& target, std::vector<Values> starts)
     : target_(target), starts_(std::move(starts)), gradient_(target.dimension()) {}
 

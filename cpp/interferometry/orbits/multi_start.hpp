@@ -15,6 +15,10 @@ class MultiStart {
     /// The Gauss–Newton matrix, and Laplace's evidence up to a constant.
     Matrix curvature;
     double log_evidence = 0;
+
+    /// The standard deviation of each coordinate with the others held, and with them free.
+    [[nodiscard]] Vector conditional_widths() const;
+    [[nodiscard]] Vector marginal_widths() const;
   };
 
   MultiStart(Target& target, std::vector<Values> starts);
