@@ -1,4 +1,4 @@
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
@@ -20,30 +20,33 @@ print('Node', await timeInterfaces());
 row('Node: a step in 10 dimensions, with a trivial gradient', await samplerOverhead(), 'µs');
 
 const folder = mkdtempSync(join(tmpdir(), 'cobnut-'));
-const bundle = (entry, name) =>
-  buildSync({
-    entryPoints: [join(root, entry)],
-    outfile: join(folder, name),
-    bundle: true,
-    format: 'esm',
-    minify: true,
-  });
-bundle('tests/bench/interfaces.js', 'interfaces.js');
-bundle('dist/index.js', 'cobnut.js');
-writeFileSync(join(folder, 'index.html'), '<!doctype html><title>Benchmark</title>');
-row("`import 'cobnut'`, minified and gzipped", gzipSync(readFileSync(join(folder, 'cobnut.js'))).length / 1000, 'KB');
+/** Files are compressed beforehand, as a static host's are, so that the server's work is not timed. */
+function publish(name, contents) {
+  const compressed = gzipSync(contents);
+  writeFileSync(join(folder, name), compressed);
+  return compressed.length;
+}
+const bundled = (entry) =>
+  buildSync({ entryPoints: [join(root, entry)], write: false, bundle: true, format: 'esm', minify: true })
+    .outputFiles[0].contents;
+publish('blank.htm', '<!doctype html><title>Benchmark</title>');
+publish('interfaces.js', bundled('tests/bench/interfaces.js'));
+row("`import 'cobnut'`, minified and gzipped", publish('cobnut.js', bundled('dist/index.js')) / 1000, 'KB');
 
 useTwoCores();
-const [server, browser] = await Promise.all([serve(folder), launchChromium()]);
+const [server, browser] = await Promise.all([
+  serve(folder, { headers: { 'Content-Encoding': 'gzip' } }),
+  launchChromium(),
+]);
 async function inFreshPage(work, argument) {
   const page = await browser.newPage();
-  await page.goto(server.url);
+  await page.goto(`${server.url}blank.htm`);
   await page.waitForTimeout(300);
   return page.evaluate(work, argument).finally(() => page.close());
 }
 
 const firsts = [];
-for (let i = 0; i < 3; i++) {
+for (let i = 0; i < 7; i++) {
   firsts.push(
     await inFreshPage(async (model) => {
       const began = performance.now();

@@ -31,13 +31,16 @@ async function compare(name, build, data, { seeds = 3, chains = 4, without = [] 
   return bulk / peers[0]?.[1][0];
 }
 
+/** The rates of these vary most between seeds, or take longest. */
+const SETTINGS = { eight_schools_noncentered: { seeds: 15 }, gp_pois_regr: { chains: 2 } };
+
 if (hasShared) {
   let product = 1;
   for (const [name, build] of Object.entries(POSTERIORS)) {
-    product *= await compare(name, build, posterior(name).data, name === 'gp_pois_regr' ? { chains: 2 } : {});
+    product *= await compare(name, build, posterior(name).data, SETTINGS[name]);
   }
   if (product) row("the eight, geometric mean against numpyro's default", product ** (1 / 8), 'times');
-  await compare('theophylline', theophylline, theophyllineData(), { chains: 1 });
+  await compare('theophylline', theophylline, theophyllineData(), { seeds: 9, chains: 1 });
 }
 // A dense matrix cannot be estimated from fewer draws than coordinates.
 await compare('varying_intercept', varyingIntercept, varyingInterceptData(), {
