@@ -191,3 +191,24 @@ test('a random stream is the same as in the native build', async () => {
     (await priorPredictive(new Model().addVariable('x', new Uniform(0, 1)), { seed: 1, nSamples: 1 })).samples.x,
   ).toEqual([0.3476207343725527]);
 });
+
+test('a logistic likelihood keeps its digits at extreme logits', () => {
+  const x = [-800, -40, -1, 0, 1e-9, 3, 40, 800];
+  const y = [1, 0, 1, 1, 0, 0, 1, 0];
+  const model = new Model({ data: { x, y } })
+    .addVariable('b', new cobnut.Flat())
+    .observe('y', new cobnut.Bernoulli({ logit: 'b * x' }));
+  const margins = x.map((value, i) => (y[i] ? value : -value));
+  const total = (term) => margins.reduce((sum, margin) => sum + term(margin), 0);
+  const { logProb, gradients } = model.logProbAndGradient({ b: 1 });
+  expectClose(
+    logProb,
+    total((m) => Math.min(m, 0) - Math.log1p(Math.exp(-Math.abs(m)))),
+    1e-14,
+  );
+  expectClose(
+    gradients.b,
+    total((m) => m / (1 + Math.exp(m))),
+    1e-14,
+  );
+});

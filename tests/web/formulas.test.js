@@ -372,3 +372,7 @@ describe('a model as data', () => {
     expect(run.trace.mu).toEqual((await sample(eightSchools(), { seed: 1, workers: 0, nSamples: 5000 })).trace.mu);
   });
 });
+
+test.each(['a\0b', 'θ𝛼', `${'long '.repeat(9)}é`])('the name %j crosses to the core and back unchanged', (name) => {
+  expect(new Model().addVariable(name, new Normal(0, 1)).getFreeVariableNames()).toEqual([name]);
+});

@@ -112,6 +112,20 @@ test.each([
   [[1, NaN], /NaN/],
 ])('the matrix %j is refused', (matrix, message) => expect(() => massFromCovariance(matrix)).toThrow(message));
 
+test.each(['diagonal', 'dense', 'lowRank'])('an adapted %s mass survives JSON', async (form) => {
+  const model = gaussian(square(3, (i, j) => (i === j ? 1 : 0.9)));
+  const [{ mass }] = (await sample(model, { ...options, mass: form, nSamples: 1 })).adaptation;
+  const saved = JSON.parse(JSON.stringify(mass));
+  expect(massMatrix(saved)).toEqual(massMatrix(mass));
+  const draws = async (fixed) => (await sample(model, { ...options, mass: fixed, nSamples: 5 })).trace;
+  expect(await draws(saved)).toEqual(await draws(mass));
+});
+
+test('the acceptance rate comes near its target when the metric adapts', async () => {
+  const run = await sample(gaussian(square(10, (i, j) => 0.5 ** Math.abs(i - j))), { ...options, chains: 16 });
+  expect(Math.abs(run.acceptanceRate - 0.82)).toBeLessThan(0.03);
+});
+
 test('a mass of another size is refused', async () => {
   await expect(sample(gaussian(square(3, (i, j) => +(i === j))), { mass: massFromCovariance([1, 1]) })).rejects.toThrow(
     /2 coordinates, but the model has 3/,

@@ -38,8 +38,11 @@ export interface Fit {
   warnings: Warning[];
 }
 
-export const isFit = (given: unknown): given is Fit => isRecord(given) && isRecord(given.values);
-export const valuesOf = (given: Fit | ValuesInput): ValuesInput => (isFit(given) ? given.values : given);
+/** What `fit` returned. Only its values are read. */
+export type Fitted = Pick<Fit, 'values'> & Partial<Fit>;
+
+export const isFit = (given: unknown): given is Fitted => isRecord(given) && isRecord(given.values);
+export const valuesOf = (given: Fitted | ValuesInput): ValuesInput => (isFit(given) ? given.values : given);
 
 interface Point {
   sites: Site[];

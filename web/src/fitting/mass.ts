@@ -1,5 +1,14 @@
 // Fixed mass matrices. Momenta are N(0, M), so the ideal M is the posterior's precision.
-import { flatten, flatValues, isArray, type Numbers, plainArray, rowsOf, type ValuesInput } from '../core/arrays.js';
+import {
+  flatten,
+  flatValues,
+  isArray,
+  mapValues,
+  type Numbers,
+  plainArray,
+  rowsOf,
+  type ValuesInput,
+} from '../core/arrays.js';
 import { refuse, type Warning } from '../core/errors.js';
 import { check, checked, isRecord, oneOf, rule } from '../core/options.js';
 import { callJob } from '../core/task.js';
@@ -30,12 +39,20 @@ export interface GaussNewtonMass extends Mass {
   warnings: Warning[];
 }
 
-const MOST_DENSE = 4096;
-
 export const massRule = rule(
   'a fixed mass matrix with its arrays intact',
-  (value) => isRecord(value) && isRecord(value.inverse) && Object.values(value.inverse).every(isArray),
+  (value) =>
+    isRecord(value) &&
+    isRecord(value.inverse) &&
+    Object.values(value.inverse).every((part) => isArray(part) || isRecord(part)),
 );
+
+/** JSON turns a typed array into an object with numbered keys. */
+export function revived(mass: Mass): object {
+  const array = (part: object, name: string) =>
+    flatten(`the mass's ${name}`, isArray(part) ? part : Object.values(part)).values;
+  return { ...mass, inverse: mapValues(mass.inverse, array) };
+}
 
 function massFrom(owner: string, matrix: Numbers, isPrecision: boolean): Mass {
   const { shape, values } = flatten(`${owner}: the matrix`, matrix);
@@ -53,10 +70,7 @@ export const massFromPrecision = (precision: Numbers): Mass => massFrom('massFro
 
 function entries(owner: string, mass: Mass, inverse: boolean): number[] | number[][] {
   check(`${owner}: the mass`, mass, massRule);
-  if (mass.form !== 'diagonal' && mass.dimension > MOST_DENSE) {
-    refuse(`${owner}: a matrix of ${mass.dimension} coordinates is past the limit of ${MOST_DENSE}`);
-  }
-  const values = call<Float64Array>('massMatrix', { mass, inverse });
+  const values = call<Float64Array>('massMatrix', { mass: revived(mass), inverse });
   return mass.form === 'diagonal' ? plainArray(values) : rowsOf(values, mass.dimension);
 }
 

@@ -29,6 +29,9 @@ export interface ErrorModel {
   smearing?: boolean;
 }
 
+/** Errors that are out by more than this factor mean that the model, or the calibration, is wrong. */
+export const POOR_SCALE = 5;
+
 const TERMS = {
   noise: ['vis_scale', 'phi_scale', 'vis_error', 'vis_error_rel', 'phi_error', 'wavel_scale', 'north_angle'],
   gains: ['telescope', 'baseline', 'chromatic'],

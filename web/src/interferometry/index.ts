@@ -3,8 +3,9 @@ export { type AMIOptions, amiOIData, type NRMOptions, nrmOIData, type VLTIOption
 export { type LoadReport, type ModeArrays, type OIArrays, OIData, splitByEpoch, type Tally } from './data.js';
 export type { ErrorModel, Noise } from './errors.js';
 export { chi2, logLikelihood, type Prediction, predict, type SimulateOptions, simulate } from './evaluate.js';
+export type { Bytes } from './files.js';
 export * from './image/index.js';
-export { type Bytes, inspectOIFITS, type ReadOptions, readOIFITS, writeOIFITS } from './oifits.js';
+export { inspectOIFITS, type ReadOptions, readOIFITS, writeOIFITS } from './oifits.js';
 export * from './orbit/index.js';
 export type { Parameter } from './parameters.js';
 export { type SceneOptions, sceneModel } from './scene.js';

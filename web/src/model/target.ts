@@ -86,6 +86,12 @@ export function targetOf(owner: string, given: AnyModel, values: ValuesInput = {
   };
 }
 
+/** Lets a plain model add its own quantities to a finished trace. */
+export function addDerived({ plain }: Target, trace: Record<string, (number | number[])[]>): void {
+  const derived = plain?.computeDeterministics?.(trace);
+  if (isRecord(derived)) Object.assign(trace, derived);
+}
+
 function countEntries(value: unknown): number {
   if (ArrayBuffer.isView(value)) return value.byteLength / 8;
   const parts = isArray(value) ? Array.from(value) : isRecord(value) ? Object.values(value) : [];

@@ -2,7 +2,8 @@
 import { entryNames, type Site, sizeOf } from '../core/arrays.js';
 import { listed, refuse } from '../core/errors.js';
 import { listOf, type Rules, record, text } from '../core/options.js';
-import type { Draws } from '../results/draws.js';
+import type { Draws, HasDraws } from '../results/draws.js';
+import type { Run } from '../sampling/run.js';
 import { type FigureOptions, figureRules } from './figure.js';
 
 export interface DrawsOptions extends FigureOptions {
@@ -59,6 +60,9 @@ export function columnOf({ trace }: Draws, { site, index }: Entry): Float64Array
   }
   return column;
 }
+
+export const divergentDraws = (result: HasDraws): number[] =>
+  (result as Partial<Run>).stats?.diverging?.flatMap((is, draw) => (is ? [draw] : [])) ?? [];
 
 /** Moves angles to within half a turn of the circular mean of `reference`, so that no peak is cut in two. */
 export function unwrapper({ period }: Site, reference: Float64Array): (value: number) => number {

@@ -1,12 +1,21 @@
 // Every pair of parameters. All cells lie in one plot whose units are pixels, which is several times faster
 // than a plot for each.
+
 import * as Plot from '@observablehq/plot';
 import type { Values } from '../core/arrays.js';
 import { refuse, show } from '../core/errors.js';
+import { evenIndices } from '../core/numbers.js';
 import { checked, isRecord, record } from '../core/options.js';
 import { type Draws, drawsOf, type HasDraws } from '../results/draws.js';
-import type { Run } from '../sampling/run.js';
-import { chooseEntries, columnOf, type DrawsOptions, drawsRules, type Entry, unwrapper } from './columns.js';
+import {
+  chooseEntries,
+  columnOf,
+  type DrawsOptions,
+  divergentDraws,
+  drawsRules,
+  type Entry,
+  unwrapper,
+} from './columns.js';
 import { credibleRegions, histogram } from './density.js';
 import { ALARM, colourOf, DEFAULT_WIDTH, figure, INK, svgElement, tickLabel } from './figure.js';
 import { extent, path, quantiles } from './marks.js';
@@ -102,8 +111,7 @@ function jointMarks({ left, bottom, size }: Cell, across: Axis, up: Axis, diverg
       for (const i of draws)
         if (isInside(xs[i]) && isInside(ys[i])) pen.dot(left + size * xs[i], bottom + size * ys[i]);
     });
-  const count = Math.min(MOST_DOTS, Math.round(size ** 2 / 30), xs.length);
-  const spread = Array.from({ length: count }, (_, i) => Math.floor((i * xs.length) / count));
+  const spread = evenIndices(xs.length, Math.min(MOST_DOTS, Math.round(size ** 2 / 30)));
   const contours = across.positions.map((column, i) => {
     if (Math.min(column.length, up.positions[i].length) < 100) return null;
     const { grid, levels } = credibleRegions(column, up.positions[i], BINS, FRACTIONS);
@@ -161,7 +169,7 @@ export function cornerPlot(
   const entries = chooseEntries('cornerPlot', series[0], choice);
   const n = entries.length;
   const axes = entries.map((entry) => axisOf(entry, series, truth, width / n > 75 ? 3 : 2));
-  const divergent = (named[0][1] as Partial<Run>).stats?.diverging?.flatMap((is, draw) => (is ? [draw] : [])) ?? [];
+  const divergent = divergentDraws(named[0][1]);
 
   const longest = Math.max(4, ...axes.flatMap(({ ticks }) => ticks.map(({ text }) => text.length)));
   const [marginLeft, marginBottom] = [24 + 5.6 * longest, 30 + 4 * longest];

@@ -1,6 +1,8 @@
 // Interferometric data: where they lie in the uv plane, and how a model passes through them.
+
 import type * as Plot from '@observablehq/plot';
 import { refuse, show } from '../core/errors.js';
+import { evenIndices, mean } from '../core/numbers.js';
 import { checked, listOf, oneOf, record } from '../core/options.js';
 import type { OIData } from '../interferometry/data.js';
 import type { Prediction } from '../interferometry/evaluate.js';
@@ -22,9 +24,8 @@ function requireCoverage(owner: string, data: Coverage): void {
 
 /** The indices to draw, evenly spread, and a note for the axis if they are not all. */
 function thinned(count: number): { indices: number[]; note: string } {
-  const shown = Math.min(count, MOST_POINTS);
-  const indices = Array.from({ length: shown }, (_, i) => Math.floor((i * count) / shown));
-  return { indices, note: shown < count ? `; ${shown} of ${count} points` : '' };
+  const indices = evenIndices(count, MOST_POINTS);
+  return { indices, note: indices.length < count ? `; ${indices.length} of ${count} points` : '' };
 }
 
 /** Draws things in the colour of their wavelength. */
@@ -102,7 +103,7 @@ function pointsOf(
       value,
       error,
       models,
-      residual: misses.reduce((sum, miss) => sum + miss, 0) / misses.length / error,
+      residual: mean(misses) / error,
     };
   });
 }

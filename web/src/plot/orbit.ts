@@ -1,6 +1,8 @@
 // An orbit on the sky, and in radial velocity.
+
 import * as Plot from '@observablehq/plot';
 import { refuse, show } from '../core/errors.js';
+import { evenIndices } from '../core/numbers.js';
 import { checked, listOf, record } from '../core/options.js';
 import type { CartesianPositions, VelocitySeries } from '../interferometry/orbit/measurements.js';
 import type { OrbitPrediction } from '../interferometry/orbit/predict.js';
@@ -35,11 +37,7 @@ export interface OrbitOptions extends FigureOptions {
   positions?: PlottedPositions;
 }
 
-const some = ({ length }: Column): number[] => {
-  const count = Math.min(length, MOST_POINTS);
-  return Array.from({ length: count }, (_, i) => Math.floor((i * length) / count));
-};
-
+const some = ({ length }: Column): number[] => evenIndices(length, MOST_POINTS);
 const veil = (curves: number) => Math.max(0.25, Math.min(1, 3 / curves));
 
 /** The companion's path about the primary for each of some draws, with the positions and their 1σ ellipses. */

@@ -2,8 +2,7 @@
 import { refuse, show } from '../core/errors.js';
 import { checked } from '../core/options.js';
 import { drawsOf, type HasDraws } from '../results/draws.js';
-import type { Run } from '../sampling/run.js';
-import { chooseEntries, columnOf, type DrawsOptions, drawsRules, unwrapper } from './columns.js';
+import { chooseEntries, columnOf, type DrawsOptions, divergentDraws, drawsRules, unwrapper } from './columns.js';
 import { ALARM, colourOf, DEFAULT_WIDTH, type FigureOptions, figure, figureRules, type Panel } from './figure.js';
 import { extent, frame, legend, type Pen, path, quantiles } from './marks.js';
 
@@ -27,7 +26,7 @@ export function tracePlot(result: HasDraws, options: DrawsOptions = {}): SVGSVGE
   const entries = chooseEntries('tracePlot', draws, choice);
   const length = draws.count / draws.chains;
   const chains = Array.from({ length: draws.chains }, (_, chain) => chain);
-  const divergent = (result as Partial<Run>).stats?.diverging?.flatMap((is, draw) => (is ? [draw % length] : [])) ?? [];
+  const divergent = divergentDraws(result).map((draw) => draw % length);
   const key = chains.slice(0, 4).map((chain) => [`chain ${chain + 1}`, colourOf(chain)] as const);
   const panels = entries.map((entry, row): Panel => {
     const raw = columnOf(draws, entry);

@@ -1,10 +1,12 @@
 // A posterior with several modes. Each is sampled by itself, and they are weighted by their evidence.
-import { flatValues, mapValues, type Site, sum } from '../core/arrays.js';
+
+import { flatValues, mapValues, type Site } from '../core/arrays.js';
 import { refuse, type Warning } from '../core/errors.js';
+import { mean, sum } from '../core/numbers.js';
 import { callback, type Rules, randomSeed, whole } from '../core/options.js';
 import { ownTurn } from '../core/task.js';
 import { call } from '../core/wasm.js';
-import type { Fit } from '../fitting/fit.js';
+import type { Fitted } from '../fitting/fit.js';
 import type { ModelJSON } from '../model/description.js';
 import type { Model } from '../model/model.js';
 import { milliseconds, type Target, targetOf } from '../model/target.js';
@@ -34,9 +36,9 @@ export const modeRules: Rules<ModeSampling & AsyncOptions> = {
   ...asyncRules,
 };
 
-export interface Mode {
+export interface Mode<Start extends Fitted = Fitted> {
   /** The mode's highest peak. */
-  fit: Fit;
+  fit: Start;
   /** Its share of the posterior. */
   weight: number;
   logEvidence: number;
@@ -48,15 +50,15 @@ export interface ModalRun extends Run {
   stats: Stats & { mode: number[] };
 }
 
-export interface Modes {
+export interface Modes<Start extends Fitted = Fitted> {
   /** The heaviest first. */
-  modes: Mode[];
+  modes: Mode<Start>[];
   run: ModalRun;
   warnings: Warning[];
 }
 
-interface Peak {
-  fit: Fit;
+interface Peak<Start extends Fitted = Fitted> {
+  fit: Start;
   /** The Laplace approximation, in the free sites' own values. */
   centre: Float64Array;
   periods: Float64Array;
@@ -87,7 +89,12 @@ function distances({ centre, periods, covariance }: Peak, points: Float64Array):
   return call('distancesFromPeak', { centre, periods, covariance, points });
 }
 
-async function weigh(target: Target, fits: readonly Fit[], nSamples: number, options: AsyncOptions): Promise<Peak[]> {
+async function weigh<Start extends Fitted>(
+  target: Target,
+  fits: readonly Start[],
+  nSamples: number,
+  options: AsyncOptions,
+): Promise<Peak<Start>[]> {
   const { seed, signal, workers, onProgress } = options;
   const results = await runJobs<Omit<Peak, 'fit'> & { failure?: string }>(
     fits.map(({ values }) => ({
@@ -108,9 +115,14 @@ async function weigh(target: Target, fits: readonly Fit[], nSamples: number, opt
 }
 
 /** The peaks that may matter, each just once, with their importance-corrected evidence. */
-async function distinctPeaks(target: Target, fits: readonly Fit[], most: number, options: AsyncOptions) {
+async function distinctPeaks<Start extends Fitted>(
+  target: Target,
+  fits: readonly Start[],
+  most: number,
+  options: AsyncOptions,
+) {
   const all = fits.length === 1 ? [] : await weigh(target, fits, 0, { ...options, onProgress: undefined });
-  const distinct: Peak[] = [];
+  const distinct: Peak<Start>[] = [];
   for (const peak of all) {
     if (peak.logEvidence < all[0].logEvidence + Math.log(LEAST_WEIGHT) - LAPLACE_MARGIN) break;
     const isSame = (other: Peak) => distances(peak, other.centre)[0] < 1 && distances(other, peak.centre)[0] < 1;
@@ -168,7 +180,7 @@ function mixed(modes: Mode[], seed: number, warnings: Warning[]): ModalRun {
     ...first,
     trace: picked((run) => run.trace),
     stats,
-    acceptanceRate: sum(stats.acceptance) / mode.length,
+    acceptanceRate: mean(stats.acceptance),
     nGradients: sum(runs.map((run) => run.nGradients)),
     nDivergent: sum(runs.map((run) => run.nDivergent)),
     seed,
@@ -205,11 +217,11 @@ function modeWarnings(modes: Mode[], unsampled: number): Warning[] {
  * matrix, and keep it unless their draws contradict it. Peaks that chains cross between are one mode.
  * `complete` may add modes that follow from the sampled ones by a symmetry.
  */
-export async function sampleModes(
+export async function sampleModes<Start extends Fitted>(
   model: Model | ModelJSON,
-  fits: readonly Fit[],
-  options: ModeSampling & AsyncOptions & { complete?: (sampled: Mode[]) => Mode[] } = {},
-): Promise<Modes> {
+  fits: readonly Start[],
+  options: ModeSampling & AsyncOptions & { complete?: (sampled: Mode<Start>[]) => Mode<Start>[] } = {},
+): Promise<Modes<Start>> {
   const { complete, maxModes = 8, seed = randomSeed(), onProgress, onDraws, ...sampling } = options;
   const shared = { seed, signal: sampling.signal, workers: sampling.workers };
   const target = targetOf('the modes', model);
@@ -220,9 +232,9 @@ export async function sampleModes(
     onProgress: ({ fraction }) => onProgress?.({ fraction: WEIGHING * fraction }),
   });
   const weights = weightsOf(peaks);
-  const owners: (Mode | undefined)[] = peaks.map(() => undefined);
+  const owners: (Mode<Start> | undefined)[] = peaks.map(() => undefined);
   const isWaiting = (i: number) => !owners[i] && weights[i] >= Math.min(LEAST_WEIGHT, weights[0]);
-  const modes: Mode[] = [];
+  const modes: Mode<Start>[] = [];
 
   for (let i = 0, turn = 0, done = WEIGHING; i < peaks.length && turn < maxModes; i++) {
     if (!isWaiting(i)) continue;

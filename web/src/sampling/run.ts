@@ -1,10 +1,11 @@
 // Collects what chains stream into one run.
-import { mapValues, type Site, sum, unpack, type Values } from '../core/arrays.js';
+
+import { joinColumns, mapValues, type Site, unpack, type Values } from '../core/arrays.js';
 import { refuse, type Warning } from '../core/errors.js';
-import { isRecord } from '../core/options.js';
+import { mean, sum } from '../core/numbers.js';
 import { call } from '../core/wasm.js';
 import type { Mass, MassForm } from '../fitting/mass.js';
-import type { Target } from '../model/target.js';
+import { addDerived, type Target } from '../model/target.js';
 import { appendDraws, type DrawsReport, emptyTrace, requireRoom, type Trace } from '../results/draws.js';
 import { DEFAULTS, type DrawStats, type Lengths, STATISTICS, type Tuning } from './settings.js';
 import { runWarnings } from './warnings.js';
@@ -77,10 +78,6 @@ export interface RunSettings extends Tuning, Lengths {
 
 const STAT_SITES = STATISTICS.map((name): Site => ({ name, shape: [], free: false }));
 
-function joined<Columns extends Record<string, unknown[]>>(parts: Columns[]): Columns {
-  return mapValues(parts[0], (_, name) => ([] as unknown[]).concat(...parts.map((part) => part[name]))) as Columns;
-}
-
 export class RunBuilder {
   readonly #target: Target;
   readonly #settings: typeof DEFAULTS & RunSettings;
@@ -114,15 +111,15 @@ export class RunBuilder {
   *finish(results: ChainResult[]): Generator<void, Run> {
     const { nSamples, seed, maxTreeDepth } = this.#settings;
     const batches = this.#batches.flat();
-    const stats = joined(batches.map((batch) => batch.stats));
+    const stats = joinColumns(batches.map((batch) => batch.stats));
     const total = (count: 'nGradients' | 'nDivergent' | 'nSaturated') => sum(results.map((result) => result[count]));
     const run: Run = {
-      trace: joined(batches.map((batch) => batch.trace)),
+      trace: joinColumns(batches.map((batch) => batch.trace)),
       sites: structuredClone(this.#kept),
       moments: this.#moments(results),
-      acceptanceRate: sum(stats.acceptance) / stats.acceptance.length,
+      acceptanceRate: mean(stats.acceptance),
       nSamples,
-      stepSize: sum(results.map(({ adaptation }) => adaptation.stepSize)) / results.length,
+      stepSize: mean(results.map(({ adaptation }) => adaptation.stepSize)),
       chains: results.length,
       stats,
       ebfmi: results.map((_, chain) =>
@@ -139,19 +136,18 @@ export class RunBuilder {
       saturated: total('nSaturated'),
       maxTreeDepth,
     });
-    const derived = this.#target.plain?.computeDeterministics?.(run.trace);
-    if (isRecord(derived)) Object.assign(run.trace, derived);
+    addDerived(this.#target, run.trace);
     return run;
   }
 
   #moments(results: ChainResult[]): Run['moments'] {
     const others = this.#target.sites.filter((site) => !this.#kept.includes(site));
     if (others.length === 0) return {};
-    const { mean, sd } = call<{ mean: Float64Array; sd: Float64Array }>(
+    const { mean: means, sd } = call<{ mean: Float64Array; sd: Float64Array }>(
       'mergeMoments',
       results.map((result) => result.moments),
     );
     const deviations = unpack(others, sd);
-    return mapValues(unpack(others, mean), (value, name) => ({ mean: value, sd: deviations[name] }));
+    return mapValues(unpack(others, means), (value, name) => ({ mean: value, sd: deviations[name] }));
   }
 }

@@ -2,7 +2,7 @@ import type { ValuesInput } from '../core/arrays.js';
 import { refuse } from '../core/errors.js';
 import { callback, checked, either, listOf, randomSeed, record, text, whole } from '../core/options.js';
 import { drainSliced } from '../core/task.js';
-import { type Fit, valuesOf } from '../fitting/fit.js';
+import { type Fitted, valuesOf } from '../fitting/fit.js';
 import { type AnyModel, milliseconds, type Precision, precisionRule, targetOf } from '../model/target.js';
 import { type AsyncOptions, asyncRules, runJobs } from '../workers/jobs.js';
 import { type Batch, type ChainReport, type ChainResult, type Run, RunBuilder } from './run.js';
@@ -10,7 +10,7 @@ import { chainJob, DEFAULTS, type Lengths, lengthRules, type Tuning, tuningRules
 
 export interface SampleOptions extends Tuning, Lengths, AsyncOptions {
   /** Values or a fit, or one of those for each chain. What is missing is drawn, and chains spread out from a fit. */
-  init?: ValuesInput | Fit | readonly (ValuesInput | Fit)[];
+  init?: ValuesInput | Fitted | readonly (ValuesInput | Fitted)[];
   /** 4 by default. */
   chains?: number;
   /** The sites to store. The others get only a running mean and sd, in `moments`. */
@@ -43,7 +43,7 @@ export async function sample(model: AnyModel, options: SampleOptions = {}): Prom
     onProgress,
     ...given
   } = checked('sample', options, rules);
-  const starts: (ValuesInput | Fit)[] = Array.isArray(init) ? init : Array(asked ?? 4).fill(init);
+  const starts: (ValuesInput | Fitted)[] = Array.isArray(init) ? init : Array(asked ?? 4).fill(init);
   if (starts.length === 0 || starts.length !== (asked ?? starts.length)) {
     refuse(`sample: init has ${starts.length} entries, but needs one for each of ${asked ?? 'the'} chains`);
   }

@@ -2,8 +2,8 @@
 import { flatValues, type ValuesInput } from '../core/arrays.js';
 import { either, fraction, oneOf, positive, type Rules, whole } from '../core/options.js';
 import type { Job } from '../core/task.js';
-import { type Fit, isFit, valuesOf } from '../fitting/fit.js';
-import { type Mass, type MassForm, massRule } from '../fitting/mass.js';
+import { type Fitted, isFit, valuesOf } from '../fitting/fit.js';
+import { type Mass, type MassForm, massRule, revived } from '../fitting/mass.js';
 import type { Target } from '../model/target.js';
 
 /** `'auto'` picks a form and adapts it. A named form is adapted. `'identity'` and a `Mass` stay fixed. */
@@ -48,12 +48,14 @@ export const DEFAULTS = {
 export function chainJob(
   command: string,
   { model }: Target,
-  init: ValuesInput | Fit,
+  init: ValuesInput | Fitted,
   chain: number,
-  settings: object,
+  settings: Tuning & { seed: number },
 ): Job {
   const start = { init: flatValues('the starting point', valuesOf(init)), initIsFit: isFit(init) };
-  return { command, model, args: { ...DEFAULTS, ...settings, ...start, chain } };
+  const { mass = DEFAULTS.mass } = settings;
+  const args = { ...DEFAULTS, ...settings, ...start, mass: typeof mass === 'string' ? mass : revived(mass), chain };
+  return { command, model, args };
 }
 
 export interface DrawStats {

@@ -2,7 +2,7 @@ import { flatValues, plainArray, type ValuesInput, widthOf } from '../core/array
 import { refuse } from '../core/errors.js';
 import { checked, flag, isRecord, oneOf, positive, randomSeed, rule, whole } from '../core/options.js';
 import { type Fit, valuesOf } from '../fitting/fit.js';
-import { type AnyModel, milliseconds, type Precision, precisionRule, targetOf } from '../model/target.js';
+import { type AnyModel, addDerived, milliseconds, type Precision, precisionRule, targetOf } from '../model/target.js';
 import { appendDraws, type DrawsReport, emptyTrace, requireRoom, type Samples, type Trace } from '../results/draws.js';
 import { type AsyncOptions, asyncRules, runJob } from '../workers/jobs.js';
 
@@ -161,8 +161,7 @@ export async function variational(model: AnyModel, options: VariationalOptions =
     },
   );
 
-  const derived = target.plain?.computeDeterministics?.(samples);
-  if (isRecord(derived)) Object.assign(samples, derived);
+  addDerived(target, samples);
   const modes = outcome.modes.map((mode) => ({ ...mode, losses: plainArray(mode.losses) }));
   const heaviest = modes.reduce((best, mode) => (mode.weight > best.weight ? mode : best));
   return {

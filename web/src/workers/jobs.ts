@@ -1,4 +1,5 @@
 // What every asynchronous function shares: where its jobs run, its progress, and its cancellation.
+import { mean } from '../core/numbers.js';
 import { callback, type Rules, rule, seedRule, whole } from '../core/options.js';
 import { type Job, type Report, runSliced } from '../core/task.js';
 import { cores, runInPool } from './pool.js';
@@ -57,7 +58,7 @@ export async function runJobs<Result, Streamed extends Report = Report>(
       const index = next++;
       const report = (streamed: Streamed) => {
         progress[index] = streamed.progress;
-        onReport?.(streamed, progress.reduce((sum, part) => sum + part) / jobs.length, index);
+        onReport?.(streamed, mean(progress), index);
         stop.signal.throwIfAborted();
       };
       results[index] = await (lanes > 0

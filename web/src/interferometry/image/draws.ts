@@ -1,5 +1,7 @@
 // Draws of an image about its best fit, and the maps that sum them up.
+
 import type { Warning } from '../../core/errors.js';
+import { evenIndices } from '../../core/numbers.js';
 import { drainSliced } from '../../core/task.js';
 import { laplaceSamples } from '../../fitting/laplace.js';
 import type { Model } from '../../model/model.js';
@@ -116,12 +118,10 @@ export async function drawImages(
     const others = run.warnings.filter(({ code }) => code !== 'high-rhat' && code !== 'low-ess');
     run.warnings = [...others, ...mixingWarnings(rows)];
   }
-  const frames = Math.min(FILM, draws.count);
-  const frame = (i: number) => draws.trace[BRIGHTNESS][Math.floor((i * draws.count) / frames)] as number[];
   return {
     mean: Float64Array.from(rows, (row) => row.mean),
     sd: Float64Array.from(rows, (row) => row.sd),
-    draws: Array.from({ length: frames }, (_, i) => Float64Array.from(frame(i))),
+    draws: evenIndices(draws.count, FILM).map((i) => Float64Array.from(draws.trace[BRIGHTNESS][i] as number[])),
     run,
   };
 }

@@ -1,6 +1,7 @@
 // What a reconstruction needs to know about its data before it fits anything.
-import { least, most } from '../../core/arrays.js';
+
 import { refuse, type Warning } from '../../core/errors.js';
+import { least, most, portable } from '../../core/numbers.js';
 import { call } from '../../core/wasm.js';
 import { arraysOf, type OIArrays } from '../data.js';
 import { type Resolution, resolutionOf } from './beam.js';
@@ -68,7 +69,7 @@ export function surveyOf(data: OIArrays | readonly OIArrays[], smearing?: boolea
   }
   const wavelength = (least(wavelengths) + most(wavelengths)) / 2;
   const spread = Math.sqrt(
-    phases.reduce((sum, phi) => sum + Math.fround(Math.sin(phi / 2)) ** 2, 0) / (phases.length || 1),
+    phases.reduce((sum, phi) => sum + portable(Math.sin(phi / 2)) ** 2, 0) / (phases.length || 1),
   );
   return {
     ...resolution,

@@ -1,5 +1,7 @@
 // Simple shapes fitted to the amplitudes. Each gives a field of view and a template for the image to start from.
+
 import type { Values } from '../../core/arrays.js';
+import { portable } from '../../core/numbers.js';
 import { ownTurn } from '../../core/task.js';
 import { LogUniform } from '../../model/distributions.js';
 import type { Parameter } from '../parameters.js';
@@ -64,8 +66,7 @@ async function fitShape(shape: Shape, survey: Survey, resources: Resources): Pro
     smearing: false,
   });
   const jobs = Array.from({ length: STARTING_SIZES }, (_, i) => {
-    // Engines differ in the last bit of powers and sines, and a seed should give one result in all of them.
-    const size = Math.fround(low * (high / low) ** ((i + 0.5) / STARTING_SIZES));
+    const size = portable(low * (high / low) ** ((i + 0.5) / STARTING_SIZES));
     return climbJob(model, { [shape.site]: size, 'env.flux': 0.3 }, { maxSteps: 50, tolerance: 0.01 });
   });
   const fits = await climb(jobs, resources);
@@ -97,7 +98,7 @@ export async function startingPlans(survey: Survey, choices: Choices, resources:
         extras: [],
       };
       // A symmetric start is a saddle if there are no phases, and has nulls if there are.
-      const latent = Array.from({ length: grid.npix ** 2 }, (_, i) => Math.fround(0.3 * Math.sin(i * i)));
+      const latent = Array.from({ length: grid.npix ** 2 }, (_, i) => portable(0.3 * Math.sin(i * i)));
       starts.push({ plan, values: { 'env.flux': flux, 'env.flux.ratio': flux, [LATENT]: latent } });
     }
   }

@@ -1,17 +1,17 @@
 // Which coordinates fitOrbit samples in. They all give the same posterior, at very different costs.
+import { median, portable, sum } from '../../core/numbers.js';
 import { ownTurn } from '../../core/task.js';
-import type { Fit } from '../../fitting/fit.js';
 import { Distribution } from '../../model/distributions.js';
 import type { Model } from '../../model/model.js';
 import { summary } from '../../results/summary.js';
 import type { Run } from '../../sampling/run.js';
 import { sample } from '../../sampling/sample.js';
 import type { AsyncOptions } from '../../workers/jobs.js';
-import { type Chart, portable } from './elements.js';
+import type { Chart } from './elements.js';
 import { cloudOf, mirrored } from './mirror.js';
 import { allowsChart, orbitModel } from './model.js';
 import { predictOrbit } from './predict.js';
-import { isMirrored, median, type Problem, spanOf } from './problem.js';
+import { isMirrored, type Problem, spanOf } from './problem.js';
 import type { Start } from './starts.js';
 
 export interface Peaks {
@@ -71,7 +71,7 @@ function pilot(model: Model, values: Start, options: AsyncOptions): Promise<Run>
     nWarmup: 150,
     nSamples: 150,
     maxTreeDepth: 7,
-    init: { values } as unknown as Fit,
+    init: { values },
   });
 }
 
@@ -118,7 +118,7 @@ export async function chooseModel(
     await ownTurn();
     const model = orbitModel(problem, { chart, phaseCentre });
     const run = await pilot(model, peaks.values[0], options);
-    const gradients = run.stats.nSteps.reduce((sum, steps) => sum + steps);
+    const gradients = sum(run.stats.nSteps);
     const free = summary(run).filter(({ name }) => problem.priors[name] instanceof Distribution);
     const cost = (gradients / (Math.min(...free.map(({ essBulk }) => essBulk)) || 1)) * (1 + run.nDivergent / 3);
     if (run.nDivergent === 0 && gradients < GAUSSIAN_STEPS * run.stats.nSteps.length && cost < HARD_COST)

@@ -1,7 +1,10 @@
 // An orbit's elements as a model's sites. Where their priors allow, they are sampled together in a chart: coordinates
 // in which the posterior is nearly Gaussian. The elements stay the model's own parameters, with the priors as given.
+
 import { mapValues } from '../../core/arrays.js';
+import { least, most } from '../../core/numbers.js';
 import { Distribution } from '../../model/distributions.js';
+import { centreOf, descriptionOf, rangeOf } from '../../model/priors.js';
 import type { Binder } from '../parameters.js';
 import type { OrbitParameters } from './orbit.js';
 
@@ -22,12 +25,6 @@ const UNBOUNDED = ['Normal', 'StudentT', 'Cauchy', 'Flat'];
 const LIMITS: Record<string, number> = { ecc: 1, inc: 180 };
 const UNLIMITED = ['omega', 'Omega', 'meanAnomaly', 'positionAngle', 't_peri'];
 
-/** Engines differ in the last bit of sines and powers, which would change every draw that followed from them. */
-export const portable = Math.fround;
-
-export const descriptionOf = (given: unknown): Distribution['description'] =>
-  given instanceof Distribution ? given.description : {};
-
 /** The bounds that cut a prior, such as a normal one on a parallax, to where its quantity has a meaning. */
 export function boundsFor(prior: unknown, name = ''): { lower?: number; upper?: number } {
   const { type, high } = descriptionOf(prior);
@@ -41,28 +38,10 @@ export function boundsFor(prior: unknown, name = ''): { lower?: number; upper?: 
 export const bindBounded = (binder: Binder, path: string, given: unknown, name?: string): unknown =>
   binder.bind(path, given, boundsFor(given, name));
 
-/** Where nearly all of a prior lies, as far as its arguments show. */
-export function rangeOf(prior: unknown): [number, number] {
-  const SIGMAS = 5;
-  if (typeof prior === 'number') return [prior, prior];
-  const { type, low, high, mu, sigma } = descriptionOf(prior);
-  if (typeof low === 'number' && typeof high === 'number') return [low, high];
-  if (typeof mu !== 'number' || typeof sigma !== 'number') return [-Infinity, Infinity];
-  const ends: [number, number] = [mu - SIGMAS * sigma, mu + SIGMAS * sigma];
-  return type === 'LogNormal' ? [portable(Math.exp(ends[0])), portable(Math.exp(ends[1]))] : ends;
-}
-
-/** NaN if the prior has no plain centre. */
-export function centreOf(prior: unknown): number {
-  const [low, high] = rangeOf(prior);
-  return String(descriptionOf(prior).type).startsWith('Log') ? Math.sqrt(low * high) : (low + high) / 2;
-}
-
 /** Whether a wide prior expects the period to be longer than the visibilities' span, which holds tRef. */
 function expectsArc({ period, tRef = NaN }: OrbitParameters, { datasets }: Binder): boolean {
-  let [first, last] = [Infinity, -Infinity];
-  for (const time of datasets.flatMap(({ mjd = [] }) => Array.from(mjd)))
-    [first, last] = [Math.min(first, time), Math.max(last, time)];
+  const times = datasets.flatMap(({ mjd = [] }) => Array.from(mjd));
+  const [first, last] = [least(times), most(times)];
   const [low, high] = rangeOf(period);
   return first < tRef && tRef < last && last - first < centreOf(period) && high > 2 * low;
 }

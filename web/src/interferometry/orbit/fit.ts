@@ -3,7 +3,6 @@ import { flatValues, type Site, unpack, type Values } from '../../core/arrays.js
 import { refuse, type Warning } from '../../core/errors.js';
 import { anything, checked, positive, type Rules, randomSeed, record } from '../../core/options.js';
 import type { Report } from '../../core/task.js';
-import type { Fit } from '../../fitting/fit.js';
 import type { ModelJSON } from '../../model/description.js';
 import type { Model } from '../../model/model.js';
 import { type ModalRun, type ModeSampling, modeRules, sampleModes } from '../../sampling/modes.js';
@@ -167,7 +166,7 @@ export async function fitOrbit(input: OrbitData, options: OrbitFitOptions = {}):
     targetAcceptance,
   } = await chooseModel(problem, peaks, phaseCentre, { seed, signal, workers });
 
-  const fits = distinct.map((values) => ({ values }) as unknown as Fit);
+  const fits = distinct.map((values) => ({ values }));
   const report = during('sample', 0.4, 1);
   const { modes, run, warnings } = await sampleModes(model, fits, {
     targetAcceptance,

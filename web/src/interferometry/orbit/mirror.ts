@@ -1,11 +1,13 @@
 // The sky does not show which node recedes. Without velocities, turning Ω and ω by 180° gives an orbit that fits
 // exactly as well, so one of each pair is sampled, and the other is its image.
+
 import { mapValues, type Values } from '../../core/arrays.js';
+import { median } from '../../core/numbers.js';
 import { Distribution } from '../../model/distributions.js';
 import type { Mode } from '../../sampling/modes.js';
 import type { Run } from '../../sampling/run.js';
 import { orbitDraws } from './predict.js';
-import { median, type Problem } from './problem.js';
+import type { Problem } from './problem.js';
 import type { Start } from './starts.js';
 
 /** A circular orbit counts its phase from the node, so that turns instead of ω. */
@@ -58,14 +60,18 @@ function isOwnImage(run: Run, problem: Problem): boolean {
 }
 
 /** Each mode with its image, unless its chains were free to go there by themselves, and did. */
-export function withMirrorImages(modes: Mode[], problem: Problem, isConfined: boolean): Mode[] {
+export function withMirrorImages(
+  modes: Mode<{ values: Start }>[],
+  problem: Problem,
+  isConfined: boolean,
+): Mode<{ values: Start }>[] {
   return modes.flatMap((mode) => {
     if (!isConfined && isOwnImage(mode.run, problem)) return [mode];
-    const values = mirrored(mode.fit.values as Start, problem);
+    const values = mirrored(mode.fit.values, problem);
     const draws = orbitDraws(mode.run, mode.run.stats.nSteps.length).map((draw) => mirrored(draw, problem));
     const trace = mapValues(mode.run.trace, (_, name) => draws.map((draw) => draw[name]));
     // The image took no gradients and made no transitions of its own.
     const run = { ...mode.run, trace, nGradients: 0, nDivergent: 0, warnings: [] };
-    return [mode, { ...mode, fit: { ...mode.fit, values }, run }];
+    return [mode, { ...mode, fit: { values }, run }];
   });
 }

@@ -1,6 +1,7 @@
 // What fitOrbit is given, and the priors that it chooses from the data's scales.
-import { least, most } from '../../core/arrays.js';
+import { joinColumns } from '../../core/arrays.js';
 import { refuse } from '../../core/errors.js';
+import { least, mean, median, most, portable } from '../../core/numbers.js';
 import { check, either, finite, nonNegative } from '../../core/options.js';
 import {
   AngleVector,
@@ -14,7 +15,6 @@ import {
 } from '../../model/distributions.js';
 import type { OIArrays } from '../data.js';
 import type { ErrorModel } from '../errors.js';
-import { portable } from './elements.js';
 import type { CartesianPositions, Positions, Series, Velocities } from './measurements.js';
 import { labelOf } from './observe.js';
 
@@ -70,9 +70,6 @@ export interface Problem extends Observed {
   /** The sites that the caller gave priors for. */
   given: Set<string>;
 }
-
-export const median = (values: readonly number[]): number => [...values].sort((a, b) => a - b)[values.length >> 1];
-const mean = (values: readonly number[]) => values.reduce((a, b) => a + b) / values.length;
 
 export function spanOf({ tracks, series }: Pick<Problem, 'tracks' | 'series'>): number {
   const times = [...tracks.slice(0, 1), ...series].flatMap(({ mjd }) => mjd);
@@ -192,11 +189,6 @@ function refuseUnused(name: string, known: string[], hasVelocities: boolean): ne
   return refuse(`fitOrbit: there is a prior for '${name}', but these data have the sites ${known.join(', ')}.${hint}`);
 }
 
-const joined = (a: Offsets, b?: Offsets): Offsets =>
-  Object.fromEntries(
-    Object.entries(a).map(([name, column]) => [name, column.concat(b?.[name as keyof Offsets] ?? [])]),
-  ) as Offsets;
-
 /** Whether turning Ω and ω by 180° leaves the posterior as it is. */
 export const isMirrored = ({ series, given, priors }: Problem): boolean =>
   series.length === 0 &&
@@ -205,7 +197,9 @@ export const isMirrored = ({ series, given, priors }: Problem): boolean =>
 
 export function problemOf(observed: Observed, asked: OrbitPriors): Problem {
   const { positions, sightings, series } = observed;
-  const tracks = sightings?.tracks.map((track) => joined(track, positions)) ?? (positions ? [positions] : []);
+  const tracks =
+    sightings?.tracks.map((track) => joinColumns(positions ? [track, positions] : [track])) ??
+    (positions ? [positions] : []);
   const given = new Set<string>();
   const known = { ...observed, tracks, given, seriesSites: sitesOfSeries(series), ...referenceOf(tracks[0], series) };
   const { free, derived } = scaleSites(known, asked);

@@ -1,11 +1,13 @@
 // Where each night's visibilities put the companion. These positions only seed the search for an orbit.
+
 import { refuse } from '../../core/errors.js';
+import { median } from '../../core/numbers.js';
 import type { Report } from '../../core/task.js';
 import { type Driver, runJobs } from '../../workers/jobs.js';
 import { DIAMETERS } from '../binary/model.js';
 import { type Findings, type Peak, searchArguments } from '../binary/search.js';
 import type { OIArrays } from '../data.js';
-import { median, type Observed, type Offsets, type Sightings } from './problem.js';
+import type { Observed, Offsets, Sightings } from './problem.js';
 
 interface Night {
   mjd: number;
@@ -65,7 +67,7 @@ export async function findSightings(
   }));
   const found = (await runJobs<Findings>(jobs, driver)).map((findings, i) => ({
     ...findings,
-    mjd: median(Array.from(epochs[i].mjd)),
+    mjd: median(epochs[i].mjd),
   }));
   const seen = found.filter(({ significance }) => significance >= LEAST_SIGMA);
   if (seen.length === 0 && !positions)

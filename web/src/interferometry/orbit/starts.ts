@@ -1,13 +1,14 @@
 // From the period search's rough orbits to starting values for the whole model.
 
+import { median, portable } from '../../core/numbers.js';
 import type { Report } from '../../core/task.js';
 import { Distribution } from '../../model/distributions.js';
+import { centreOf, descriptionOf, rangeOf } from '../../model/priors.js';
 import { type Driver, runJobs } from '../../workers/jobs.js';
-import { centreOf, descriptionOf, portable, rangeOf } from './elements.js';
 import { velocityTable } from './measurements.js';
 import { AU_PER_DAY, SOLAR_YEAR } from './model.js';
 import { predictOrbit } from './predict.js';
-import { defaultPeriods, median, type Problem, spanOf } from './problem.js';
+import { defaultPeriods, type Problem, spanOf } from './problem.js';
 
 export type Start = Record<string, number>;
 

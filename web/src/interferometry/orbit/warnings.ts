@@ -1,11 +1,11 @@
 // What a user should know before quoting an orbit.
-import type { Warning } from '../../core/errors.js';
-import type { OrbitMode } from './fit.js';
-import { defaultPeriods, median, type Problem } from './problem.js';
-import { type Start, searchLimits } from './starts.js';
 
-/** Errors that are out by more than this mean that the orbit, or the calibration, is wrong. */
-const POOR_SCALE = 5;
+import type { Warning } from '../../core/errors.js';
+import { median } from '../../core/numbers.js';
+import { POOR_SCALE } from '../errors.js';
+import type { OrbitMode } from './fit.js';
+import { defaultPeriods, type Problem } from './problem.js';
+import { type Start, searchLimits } from './starts.js';
 
 const figure = (value: number) => Number(value.toPrecision(3));
 
