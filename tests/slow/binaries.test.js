@@ -6,6 +6,8 @@ import { edit, fitsFile, observation, pickRows } from '../support/oifits.js';
 import { randomStream } from '../support/statistics.js';
 
 const STARS = 300;
+/** Twelve coverages are checked, so each is measured more finely than the tolerance, which is that of 300 stars. */
+const BINARIES = 1200;
 /** Three binomial standard errors. */
 const slack = (rate, count = STARS) => 3 * Math.sqrt((rate * (1 - rate)) / count);
 const share = (all, holds) => all.filter(holds).length / all.length;
@@ -46,7 +48,7 @@ describe.each(CASES)('$name, with errors misjudged by up to 3 times', ({ name, c
   test.skipIf(errors)('binaries at twice the limit are detected, and intervals cover them', async () => {
     const { uniform } = randomStream(1);
     const [detections, ranks] = [[], { dra: [], ddec: [], flux: [] }];
-    for (let seed = STARS; seed < 2 * STARS; seed++) {
+    for (let seed = STARS; seed < STARS + BINARIES; seed++) {
       const { map } = await contrastLimits(observe(star, seed), options);
       const pixels = [...map.values.keys()].filter((pixel) => map.values[pixel] < 0.5);
       const pixel = pixels[Math.floor(uniform() * pixels.length)];
@@ -61,7 +63,7 @@ describe.each(CASES)('$name, with errors misjudged by up to 3 times', ({ name, c
       for (const site of Object.keys(ranks)) ranks[site].push(share(run.trace[site], (draw) => draw < truth[site]));
     }
     console.log(`${name}: ${share(detections, Boolean).toFixed(3)} detected`);
-    expect.soft(share(detections, Boolean)).toBeGreaterThanOrEqual(0.9);
+    expect.soft(share(detections.slice(0, STARS), Boolean)).toBeGreaterThanOrEqual(0.9);
     for (const [site, all] of Object.entries(ranks)) {
       for (const level of [0.68, 0.95]) {
         const rate = share(all, (rank) => Math.abs(rank - 0.5) < level / 2);

@@ -36,8 +36,10 @@ FieldGeometry::FieldGeometry(BinaryFitter& fitter, const Solution& star, const S
 }
 
 double FieldGeometry::overdispersion() const {
+  // With few data the leftovers exceed 1 by chance, which the fitted variances already allow for.
+  const double chance = std::sqrt(2.0 / static_cast<double>(scatter_.size()));
   return std::max({1.0, weighted_scatter_ / (matrix::sum(shares_.data(), kBlocks) + kSmallest),
-                   leftover_squares_ / std::max(1, leftovers_)});
+                   leftover_squares_ / std::max(1, leftovers_) - chance});
 }
 
 std::array<double, 3> FieldGeometry::roughness(Offset at) {
