@@ -6,6 +6,8 @@ import { build } from 'esbuild';
 import { compile } from './cmake.mjs';
 import { root, run, toolchain } from './toolchain.mjs';
 
+// These are left off, since checking the trailer's sum would delay every start.
+const [GZIP_HEADER, GZIP_TRAILER] = [10, 8];
 const FEATURES = ['simd', 'exception-handling', 'bulk-memory', 'nontrapping-float-to-int'].map(
   (name) => `--enable-${name}`,
 );
@@ -23,6 +25,8 @@ function embedding(folder, texts) {
       bundler.onResolve({ filter: /^embedded:/ }, ({ path }) =>
         path === 'embedded:glue' ? { path: join(folder, 'core.mjs') } : { path, namespace: 'text' },
       );
+      if (!texts['embedded:binary'])
+        bundler.onResolve({ filter: /\/packed\.js$/ }, ({ path }) => ({ path, namespace: 'text' }));
       bundler.onLoad({ filter: /./, namespace: 'text' }, ({ path }) => ({
         contents: texts[path] ?? '',
         loader: 'text',
@@ -41,17 +45,17 @@ function embedding(folder, texts) {
 }
 
 /**
- * The binary, gzipped. Sorting its functions by name puts those that are alike within gzip's reach of each other.
+ * The binary, as a bare deflate stream. Sorting its functions by name puts those that are alike within gzip's reach of each other.
  * @param {string} folder
  */
 function packedBinary(folder) {
   const [linked, sorted] = ['core.wasm', 'sorted.wasm'].map((name) => join(folder, name));
   const tool = (/** @type {string} */ name) => join(toolchain().binaryen, 'bin', name);
-  const gzip = (/** @type {string[]} */ ...args) =>
-    execFileSync(tool('pigz'), ['-nc', ...args], { maxBuffer: 2 ** 26 });
-  if (process.env.COBNUT_QUICK_LINK) return gzip(linked);
+  const deflate = (/** @type {string[]} */ ...args) =>
+    execFileSync(tool('pigz'), ['-nc', ...args], { maxBuffer: 2 ** 26 }).subarray(GZIP_HEADER, -GZIP_TRAILER);
+  if (process.env.COBNUT_QUICK_LINK) return deflate(linked);
   run(tool('wasm-opt'), [linked, ...FEATURES, '--reorder-functions-by-name', '--strip-debug', '-o', sorted]);
-  return gzip('-11', '--iterations', '5', '--blocksize', '4096', sorted);
+  return deflate('-11', '--iterations', '5', '--blocksize', '4096', sorted);
 }
 
 export async function buildPackage() {
@@ -66,7 +70,7 @@ export async function buildPackage() {
   });
   const texts = {
     'embedded:worker': readFileSync(join(root, 'dist/worker.js'), 'utf8'),
-    // Gzipped first, because base 64 hides the binary's patterns from a server's compression.
+    // Compressed first, because base 64 hides the binary's patterns from a server's compression.
     'embedded:binary': packedBinary(folder).toString('base64'),
   };
   await build({

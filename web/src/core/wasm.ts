@@ -1,8 +1,7 @@
 // The one module that owns the WebAssembly instance, its memory and its handles.
-import embedded from 'embedded:binary';
 import instantiate, { type Instance } from 'embedded:glue';
-import { gunzipSync } from 'fflate';
 import { InputError } from './errors.js';
+import unpackBinary from './packed.js';
 
 /** A model as the core compiles it. Equal keys mean equal descriptions. */
 export interface Compilable {
@@ -77,12 +76,7 @@ export class Core {
 }
 
 export function binary(): Uint8Array {
-  if (!bytes) {
-    const characters = atob(embedded);
-    const gzipped = new Uint8Array(characters.length);
-    for (let i = 0; i < gzipped.length; i++) gzipped[i] = characters.charCodeAt(i);
-    bytes = gunzipSync(gzipped);
-  }
+  bytes ??= unpackBinary();
   return bytes;
 }
 

@@ -1,47 +1,32 @@
 // Users' files as plain bytes, within a limit that holds after decompression.
-import { Gunzip } from 'fflate';
-import { InputError, refuse, show } from '../core/errors.js';
+import { Inflate } from 'pako';
+import { refuse, show } from '../core/errors.js';
 
 /** The contents of a file, gzipped or not. */
 export type Bytes = ArrayBuffer | ArrayBufferView;
 
 const MOST_BYTES = 512 * 2 ** 20;
+const [LINE_FEED, RETURN] = [10, 13];
 const tooLarge = (): never =>
   refuse(`the files hold more than the limit of ${MOST_BYTES / 2 ** 20} MB, after decompression`);
 
 /** Decompresses in pieces, so that a file that expands without end is refused early. */
-function gunzip(bytes: Uint8Array, room: number): Uint8Array {
-  const PIECE = 2 ** 16;
-  const pieces: Uint8Array[] = [];
+function gunzip(bytes: Uint8Array, room: number, mayTrim = true): Uint8Array {
   // A gzip file ends with its size. One that is cut short ends with anything, so that is not believed at once.
   const BELIEVED_AFTER = 2 ** 25;
-  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-  const sizeAt = (end: number) => (end >= 4 ? view.getUint32(end - 4, true) : 0);
+  const statedSize = () => new DataView(bytes.buffer, bytes.byteOffset).getUint32(bytes.length - 4, true);
+  const stream = new Inflate();
   let size = 0;
-  let memberStart = 0;
-  const stream = new Gunzip((piece) => {
+  stream.onData = (piece) => {
     size += piece.length;
-    if (size > room || (size > BELIEVED_AFTER && sizeAt(bytes.length) > room)) tooLarge();
-    pieces.push(piece);
-  });
-  stream.onmember = () => {
-    memberStart = size;
+    if (size > room || (size > BELIEVED_AFTER && statedSize() > room)) tooLarge();
+    Inflate.prototype.onData.call(stream, piece);
   };
-  try {
-    for (let at = 0; at < bytes.length; at += PIECE)
-      stream.push(bytes.subarray(at, at + PIECE), at + PIECE >= bytes.length);
-    const ends = [0, 1, 2, 3].map((stray) => sizeAt(bytes.length - stray));
-    if (!ends.includes(size - memberStart)) throw new Error('it does not end with its size');
-  } catch (error) {
-    if (error instanceof InputError) throw error;
-    refuse(`a gzipped file is damaged or cut short: ${(error as Error).message}`);
-  }
-  const whole = new Uint8Array(size);
-  pieces.reduce((at, piece) => {
-    whole.set(piece, at);
-    return at + piece.length;
-  }, 0);
-  return whole;
+  if (stream.push(bytes, true)) return stream.result;
+  // A line end that was added in transit is taken for the start of another member.
+  if (mayTrim && bytes.at(-1) === LINE_FEED)
+    return gunzip(bytes.subarray(0, bytes.at(-2) === RETURN ? -2 : -1), room, false);
+  return refuse(`a gzipped file is damaged or cut short: ${stream.msg}`);
 }
 
 export function contents(owner: string, given: Bytes | readonly Bytes[]): Uint8Array[] {
