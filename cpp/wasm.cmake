@@ -5,7 +5,9 @@ option(COBNUT_QUICK_LINK "Link in seconds, with no whole-program optimisation" O
 if(COBNUT_QUICK_LINK)
   set(link_level -O1)
 else()
-  set(link_level -Oz -flto)
+  # An engine recompiles a whole function once any loop in it is hot, so rare work must not be inlined beside one.
+  # That is also what [[gnu::noinline]] is for.
+  set(link_level -Oz -flto -sBINARYEN_EXTRA_PASSES=--one-caller-inline-max-function-size=100)
   target_compile_options(cobnut PUBLIC -flto)
 endif()
 

@@ -30,7 +30,7 @@ class Layout {
     return start;
   }
 
-  void place_results(const Schedule& plan) {
+  [[gnu::noinline]] void place_results(const Schedule& plan) {
     find_block_lifetimes(plan);
     place_scalars_in_concatenations(plan);
     std::vector<std::size_t> free_blocks;
@@ -134,7 +134,7 @@ struct Emitter {
     ++steps.back().count;
   }
 
-  void emit(const Operation& operation, int offset, std::vector<Step>& steps) {
+  [[gnu::noinline]] void emit(const Operation& operation, int offset, std::vector<Step>& steps) {
     if (operation.scalar_sign != 0) return emit_scalar(operation, steps);
     const Node& node = graph.node(operation.node);
     const int loop = operation.streaming.length;

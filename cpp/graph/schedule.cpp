@@ -165,7 +165,7 @@ class Scheduler {
 
 }  // namespace
 
-Schedule schedule(const std::vector<Exprs>& inputs_by_stage, const Exprs& outputs) {
+[[gnu::noinline]] Schedule schedule(const std::vector<Exprs>& inputs_by_stage, const Exprs& outputs) {
   Scheduler scheduler(inputs_by_stage, outputs);
   Schedule result{.operations = scheduler.operations()};
   for (const Expr& output : outputs) result.outputs.push_back(scheduler.operand(output.id()));

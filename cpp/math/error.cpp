@@ -38,7 +38,11 @@ int edit_distance(std::string_view a, std::string_view b) {
 }  // namespace
 
 void append_text(std::string& out, std::string_view part) { out += part; }
-void append_text(std::string& out, double part) { out += printed(part, 12); }
+void append_text(std::string& out, double part) {
+  // Names are numbered by the thousand, and printing a double is slow in WebAssembly.
+  const bool is_whole = std::abs(part) < 1e9 && part == std::floor(part);
+  out += is_whole ? std::to_string(static_cast<int>(part)) : printed(part, 12);
+}
 
 std::string rounded(double value) { return std::abs(value) >= 100 ? printed(std::round(value), 9) : printed(value, 3); }
 

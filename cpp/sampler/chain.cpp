@@ -33,7 +33,7 @@ namespace cobnut {
   }
 }
 
-[[gnu::cold]] void Chain::prepare() {
+[[gnu::cold]] [[gnu::noinline]] void Chain::prepare() {
   constexpr int kMostForAnyStart = 64;
   WarmupOptions& warmup = options_.warmup;
   const bool at_mode = search_ && search_->status() == FitStatus::kConverged;

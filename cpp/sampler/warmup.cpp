@@ -58,7 +58,7 @@ Warmup::Warmup(const WarmupOptions& options, SkewedDensity& density, PhaseSpace&
     averaging_ = DualAveraging(reasonable_step_size(space, start, random, options.step_size), options.averaging);
 }
 
-void Warmup::observe(const TransitionStats& stats, PhasePoint& point) {
+[[gnu::noinline]] void Warmup::observe(const TransitionStats& stats, PhasePoint& point) {
   constexpr int kMostStoredEntries = 1 << 21;
   // Dual averaging tries steps that are too long on purpose; only the others are evidence.
   const bool is_late = iteration_ >= early_end(options_.draws);
@@ -79,7 +79,7 @@ void Warmup::observe(const TransitionStats& stats, PhasePoint& point) {
   if (iteration_ == window_ends_[window_]) end_window(point);
 }
 
-void Warmup::end_window(PhasePoint& point) {
+[[gnu::noinline]] void Warmup::end_window(PhasePoint& point) {
   const double old_target = target_;
   const MassForm old_form = form_;
   Estimate estimate = options_.fixed_metric ? Estimate{} : estimate_from_window();

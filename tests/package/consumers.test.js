@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
 import { buildSync } from 'esbuild';
 import { build, createServer } from 'vite';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
@@ -200,6 +201,12 @@ describe('under a strict Content Security Policy', () => {
       expectAxCirPosterior(draws);
     });
   });
+});
+
+test.skipIf(process.env.COBNUT_QUICK_LINK)('importing it costs at most 450 KB gzipped', () => {
+  const stdin = { contents: "export * from 'cobnut';", resolveDir: project };
+  const [{ contents }] = buildSync({ stdin, bundle: true, minify: true, format: 'esm', write: false }).outputFiles;
+  expect(gzipSync(contents).length).toBeLessThanOrEqual(450_000);
 });
 
 test('publint and arethetypeswrong are clean', () => {

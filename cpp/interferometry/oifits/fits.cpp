@@ -152,10 +152,11 @@ int FitsTable::rows() const {
 std::optional<FitsColumn> FitsTable::find(std::string_view column) const {
   const auto stride = static_cast<double>(header_.size("NAXIS1"));
   double offset = 0;
-  for (int field = 1; rows() > 0 && field <= header_.size("TFIELDS"); ++field) {
+  const std::int64_t fields = rows() > 0 ? header_.size("TFIELDS") : 0;
+  for (int field = 1; field <= fields; ++field) {
     const std::string form = upper_case(header_.string(text("TFORM", field)));
     const std::size_t digits = std::min(form.size(), form.find_first_not_of("0123456789"));
-    const double repeat = digits == 0 ? 1 : std::strtod(form.substr(0, digits).c_str(), nullptr);
+    const double repeat = digits == 0 ? 1 : static_cast<double>(std::strtoull(form.c_str(), nullptr, 10));
     const double end = offset + std::ceil(repeat * width_of(form[digits]));
     if (width_of(form[digits]) == 0) refuse(name(), " has a column of unknown format '", form, "'");
     if (end > stride || repeat > 1e9) refuse("the columns of ", name(), " are wider than its rows");
@@ -183,7 +184,7 @@ FitsColumn FitsTable::numbers(std::string_view column, int repeat) const {
   return *found;
 }
 
-std::vector<FitsTable> read_fits(Bytes bytes) {
+[[gnu::noinline]] std::vector<FitsTable> read_fits(Bytes bytes) {
   if (bytes.empty()) refuse("the file is empty");
   if (!as_text(bytes).starts_with("SIMPLE  =")) {
     refuse("this is not a FITS file: it starts with \"", cleaned(as_text(bytes).substr(0, 20)),

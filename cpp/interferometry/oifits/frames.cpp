@@ -139,7 +139,7 @@ void add_visibility(std::vector<Frame>& frames, int with_triangles, const TableR
   best->count(row);
 }
 
-std::vector<Frame> frames_of(std::span<const TableRow> rows) {
+[[gnu::noinline]] std::vector<Frame> frames_of(std::span<const TableRow> rows) {
   std::vector<Frame> frames;
   for (const TableRow& row : rows) {
     if (row.is_triangle) add_triangle(frame_for_triangle(frames, row), row);
@@ -199,7 +199,7 @@ struct SampleWriter {
 
 }  // namespace
 
-Observations assemble(Tables tables) {
+[[gnu::noinline]] Observations assemble(Tables tables) {
   std::vector<TableRow>& rows = tables.rows;
   const auto first_usable = [](const TableRow& row) {
     return std::ranges::find(row.channels, Flaw::kNone, &Measurement::flaw);

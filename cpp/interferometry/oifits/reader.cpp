@@ -198,7 +198,7 @@ Tables read_tables(const std::vector<std::span<const std::uint8_t>>& files) {
   return tables;
 }
 
-Reading read_oifits(Tables tables, const ReadOptions& options) {
+[[gnu::noinline]] Reading read_oifits(Tables tables, const ReadOptions& options) {
   Reading reading;
   for (const std::string& kind : tables.ignored) reading.ignored.push_back(text("table ", kind));
   select_target(tables, options, reading);

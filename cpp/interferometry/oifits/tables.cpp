@@ -69,7 +69,8 @@ Flaw flaw_of(bool flagged, double value, double error, bool has_coordinates) {
   return has_coordinates ? Flaw::kNone : Flaw::kBadBaseline;
 }
 
-void read_rows(const FitsTable& table, const std::map<int, std::string>& targets, int instrument_index, Tables& out) {
+[[gnu::noinline]] void read_rows(const FitsTable& table, const std::map<int, std::string>& targets,
+                                 int instrument_index, Tables& out) {
   const Instrument& instrument = out.instruments[instrument_index];
   const bool is_triangle = table.name() == "OI_T3";
   const int channels = length(instrument.wavel);
