@@ -1,5 +1,5 @@
 import { fit, gaussNewtonMass, sample, summary, variational } from 'cobnut';
-import { fitImage, readOIFITS } from 'cobnut/interferometry';
+import { EllipticalGaussian, fitImage, readOIFITS, simulate, vltiOIData } from 'cobnut/interferometry';
 import { describe, expect, test } from 'vitest';
 import { hasShared, sharedBytes } from '../support/files.js';
 import { amiRing, contestTruth, correlation } from '../support/images.js';
@@ -61,6 +61,17 @@ describe('the ring seen by AMI', () => {
     expectClose(mean(run.trace['env.flux']), ring.posterior.flux.mean, 0.01);
     expect(run.moments['env.brightness'].mean).toHaveLength(npix ** 2);
   });
+});
+
+test('a run that is too long to store gives the same maps from running moments', async () => {
+  const coverage = vltiOIData({ wavelengths: [3e-6, 3.5e-6] });
+  const data = simulate(new EllipticalGaussian({ fwhm: 5, ratio: 0.6 }), coverage, { seed: 1 });
+  const settings = { npix: 32, maxTreeDepth: 6, seed: 1 };
+  const stored = await fitImage(data, { ...settings, nSamples: 4096 });
+  const running = await fitImage(data, { ...settings, nSamples: 4097 });
+  expect([stored.draws.length, running.draws.length]).toEqual([32, 0]);
+  // The chains are the same but for their last draws.
+  for (const map of ['mean', 'sd']) expectClose([...running[map]], [...stored[map]], 0.01);
 });
 
 describe.skipIf(!hasShared)('with no options, fitImage', () => {

@@ -29,7 +29,8 @@ if (cold) {
 }
 
 for (const [name, given] of Object.entries(CASES)) {
-  const first = Number(execFileSync(process.execPath, [process.argv[1]], { env: { ...process.env, COLD_CASE: name } }));
+  const env = { ...process.env, COLD_CASE: name };
+  const first = median([1, 2, 3].map(() => Number(execFileSync(process.execPath, [process.argv[1]], { env }))));
   await job(given, 0);
   const runs = [];
   for (const seed of [1, 2, 3, 4, 5]) {
