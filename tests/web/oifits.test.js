@@ -70,7 +70,9 @@ describe('a clean file', () => {
       gzipSync(file),
       Buffer.concat([gzipSync(file.subarray(0, 5000)), gzipSync(file.subarray(5000))]),
       Buffer.concat([file, Buffer.from('\n')]),
-      ...['\n', '\r\n', '\0\0\0\0\0'].map((stray) => Buffer.concat([gzipSync(file), Buffer.from(stray)])),
+      ...['\n', '\r\n', '\x1a', '\r\n\n', '\0\0\0\0\0'].map((stray) =>
+        Buffer.concat([gzipSync(file), Buffer.from(stray)]),
+      ),
       Buffer.concat([file, Buffer.alloc(2880)]),
       file.subarray(0, -1000),
       fitsFile(observation(), { NAXIS: 1, NAXIS1: 3000, CONTENT: 'OIFITS2' }),
@@ -358,6 +360,8 @@ describe('a file that is refused', () => {
     [() => readOIFITS(file.subarray(0, 2884)), /truncated/],
     [() => readOIFITS(file.subarray(0, -2500)), /truncated: OI_T3 claims \d+ bytes, but only 380 remain/],
     [() => readOIFITS(gzipSync(file).subarray(0, -200)), /gzipped file is damaged or cut short/],
+    [() => readOIFITS(gzipSync(file).subarray(0, 3)), /gzipped file is damaged or cut short/],
+    [() => readOIFITS(Buffer.concat([gzipSync(file), gzipSync(file).subarray(0, 30)])), /damaged or cut short/],
     [
       () => readOIFITS(gzipSync(file, { level: 0 }).map((byte, i) => (i === 12000 ? byte ^ 1 : byte))),
       /damaged .* check/,

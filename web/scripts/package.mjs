@@ -45,7 +45,8 @@ function embedding(folder, texts) {
 }
 
 /**
- * The binary, as a bare deflate stream. Sorting its functions by name puts those that are alike within gzip's reach of each other.
+ * The binary, as a bare deflate stream. Sorting its functions by name puts those that are alike within gzip's
+ * reach of each other.
  * @param {string} folder
  */
 function packedBinary(folder) {

@@ -6,26 +6,30 @@ import { refuse, show } from '../core/errors.js';
 export type Bytes = ArrayBuffer | ArrayBufferView;
 
 const MOST_BYTES = 512 * 2 ** 20;
-const [LINE_FEED, RETURN] = [10, 13];
+const MOST_STRAY_BYTES = 3;
 const tooLarge = (): never =>
   refuse(`the files hold more than the limit of ${MOST_BYTES / 2 ** 20} MB, after decompression`);
 
 /** Decompresses in pieces, so that a file that expands without end is refused early. */
-function gunzip(bytes: Uint8Array, room: number, mayTrim = true): Uint8Array {
+function gunzip(bytes: Uint8Array, room: number): Uint8Array {
   // A gzip file ends with its size. One that is cut short ends with anything, so that is not believed at once.
   const BELIEVED_AFTER = 2 ** 25;
   const statedSize = () => new DataView(bytes.buffer, bytes.byteOffset).getUint32(bytes.length - 4, true);
   const stream = new Inflate();
   let size = 0;
+  let lastMemberLength = () => 0;
+  stream.onStart = (state) => {
+    lastMemberLength = () => state.total_in + state.avail_in;
+  };
   stream.onData = (piece) => {
     size += piece.length;
     if (size > room || (size > BELIEVED_AFTER && statedSize() > room)) tooLarge();
     Inflate.prototype.onData.call(stream, piece);
   };
   if (stream.push(bytes, true)) return stream.result;
-  // A line end that was added in transit is taken for the start of another member.
-  if (mayTrim && bytes.at(-1) === LINE_FEED)
-    return gunzip(bytes.subarray(0, bytes.at(-2) === RETURN ? -2 : -1), room, false);
+  // Bytes that were added in transit, such as a line end, are taken for the start of another member.
+  const strays = lastMemberLength();
+  if (strays <= MOST_STRAY_BYTES && strays < bytes.length) return gunzip(bytes.subarray(0, -strays), room);
   return refuse(`a gzipped file is damaged or cut short: ${stream.msg}`);
 }
 
